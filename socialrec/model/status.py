@@ -1,0 +1,30 @@
+"""What can be said of an entry or a target."""
+
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    OK = "ok"
+    NOT_FOUND = "not_found"
+    SUSPENDED = "suspended"
+    BLOCKED = "blocked"
+    ERROR = "error"
+    INVALID = "invalid"
+    EXHAUSTED = "exhausted"
+    UNSUPPORTED = "unsupported"
+    SKIPPED_PAID = "skipped_paid"
+
+
+class Hold(StrEnum):
+    """Why an entry is left `pending`. It is our trouble, never the link's, and costs no attempt."""
+
+    BUDGET = "budget"
+    QUOTA = "quota"
+    CREDENTIALS = "credentials"
+    OUTAGE = "outage"
+
+
+UNSETTLED = frozenset({Status.PENDING, Status.ERROR})
+FAILED = frozenset({Status.ERROR, Status.INVALID})
+NOT_TRIED = frozenset({Status.UNSUPPORTED, Status.SKIPPED_PAID})

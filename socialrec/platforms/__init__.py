@@ -1,0 +1,25 @@
+"""The registry. Each module named here has a `PLATFORM`; see `socialrec.platforms.contract`."""
+
+import functools
+import importlib
+from collections.abc import Mapping
+
+from socialrec.platforms.contract import Platform
+
+MODULES = (
+    "socialrec.platforms.x",
+    "socialrec.platforms.tiktok",
+    "socialrec.platforms.instagram",
+    "socialrec.platforms.youtube",
+    "socialrec.platforms.reddit",
+    "socialrec.platforms.github",
+    "socialrec.platforms.telegram",
+    "socialrec.platforms.web",
+)
+
+
+@functools.cache
+def all_platforms() -> Mapping[str, Platform]:
+    """By name. Loaded on first use, because platforms clean URLs by the rules of all the others."""
+    found: list[Platform] = [importlib.import_module(name).PLATFORM for name in MODULES]
+    return {platform.name: platform for platform in found}

@@ -1,0 +1,182 @@
+"""What a platform gives the pipeline, and what the pipeline gives it back."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Protocol
+
+import attrs
+
+from socialrec.model import Answer, Bundle, Document, Hold, Price, Result, Row, Status, Target
+
+if TYPE_CHECKING:
+    from socialrec.net import Http
+    from socialrec.settings import Settings
+    from socialrec.urls import Url
+
+
+@attrs.frozen
+class Link:
+    """A classified URL. With neither `target` nor `row` it is `unsupported`."""
+
+    url: str
+    platform: str
+    kind: str
+    key: str | None = None
+    target: Target | None = None
+    row: Row | None = None
+    """The row of a kind that is made from the URL alone, such as a search."""
+
+
+class Reuse(Enum):
+    """How long an answer about a kind of target holds."""
+
+    STABLE = auto()
+    """An id: for the policy's `reuse_days`."""
+    HANDLE = auto()
+    """The key is an account's lower-cased handle: like NAME, and `suspended` marks that account."""
+    NAME = auto()
+    """It can appear late or change hands: like STABLE, but not for a token launched well after."""
+    DAY = auto()
+    """Reference data: for a day."""
+    NEVER = auto()
+    """Only for entries that were stored before it was observed."""
+
+
+class Paused(Exception):
+    """Our trouble with the provider. It is paused, the batch is asked again later, and nothing is counted."""
+
+    def __init__(self, hold: Hold, detail: str, retry_after: float | None = None) -> None:
+        super().__init__(detail)
+        self.hold = hold
+        self.retry_after = retry_after
+
+
+class Doubt(Exception):
+    """A failed request that may be the fault of a target or of the provider.
+
+    The provider's probe decides. If it answers, the targets are tried singly, and one that fails alone gets
+    `result`. If not, it is an outage. A `NetError` that leaves `fetch` is taken as a Doubt.
+    """
+
+    def __init__(self, reason: str, status: Status = Status.ERROR, reply: str | None = None) -> None:
+        super().__init__(reason)
+        self.result = Result(status, reason, reply=reply)
+
+
+class NotStarted(Exception):
+    """The work in `Call.resumed` does not exist at the provider, so its targets may be batched anew."""
+
+
+class Call(Protocol):
+    """One turn of a route. It comes with a rate permit and, if the route has a price, a reservation."""
+
+    @property
+    def http(self) -> Http: ...
+
+    @property
+    def reserved(self) -> int:
+        """Micro-dollars set aside. All of it counts as spent unless `charge` or `waive` says otherwise."""
+
+    @property
+    def resumed(self) -> Document | None:
+        """The last note that an interrupted call journalled for these targets. Start nothing: read it back.
+
+        The targets may then be only some of that call's, and nothing is reserved.
+        """
+
+    async def permit(self) -> None:
+        """Wait for the rate limit, before each further request of this turn."""
+
+    def charge(self, items: int) -> None:
+        """The provider billed the request, with this many items."""
+
+    def waive(self) -> None:
+        """The provider billed nothing."""
+
+    async def journal(self, note: Document | None) -> None:
+        """Durably note a side effect before or after it happens. None says that there is none after all."""
+
+    def also(self, target: Target, result: Result) -> None:
+        """Keep what the reply gave in full about a target that was not asked for."""
+
+    def slow_down(self, seconds: float) -> None:
+        """Send nothing more through this call's gate for a while, though the call itself has its result."""
+
+
+Fetch = Callable[[Call, Sequence[Target]], Awaitable[Mapping[Target, Result]]]
+"""Looks targets up. One that is left out of the reply is an `error`. May raise Paused, Doubt, NotStarted."""
+
+
+@attrs.frozen(kw_only=True)
+class Route:
+    """How one kind of target is looked up."""
+
+    kind: str
+    fetch: Fetch
+    reuse: Reuse = Reuse.STABLE
+    price: Price | None = None
+    batch: int = 1
+    linger: float = 0
+    """Seconds that a part-filled batch waits for more, while more can come."""
+    live_linger: float = 0
+    """The same, for a live token."""
+    expands: bool = False
+    """A short link: intake replaces it with its `Result.redirect` before the token is stored."""
+    leads_to: Mapping[str, tuple[float, int]] = attrs.field(factory=dict)
+    """For `plan`: the further look-ups that one of these causes, by kind, as (expected, at most)."""
+
+
+@attrs.frozen(kw_only=True)
+class Quota:
+    requests: int
+    seconds: float
+
+
+@attrs.frozen(kw_only=True)
+class Provider:
+    """An outside service. Platforms that name the same one share its rate limit and its cap."""
+
+    name: str
+    routes: tuple[Route, ...]
+    """A route whose follow-ups feed another comes before it, so that its batches leave first."""
+    rate: float
+    """Requests a second, through each gate."""
+    concurrency: int = 256
+    gate: Callable[[Target], str] | None = None
+    """Names the server of a target, where each has its own limit and its own outages."""
+    shared: bool = True
+    """Whether all processes on one database share the rate. It takes a write for each permit."""
+    quota: Quota | None = None
+    """For `plan`, and targets under a quota are leased like paid ones. The provider's replies enforce it."""
+    probe: Target | None = None
+    """A target of one of the routes that is known to be good."""
+    missing_key: str | None = None
+    """The setting without which it cannot be called, if that is unset."""
+    advice: str | None = None
+    """For `doctor`: one sentence on what a key that is not set would bring."""
+    read_rate: Callable[[Http], Awaitable[float | None]] | None = None
+    """Asks, for free, what rate the account has. None from it means that it could not be told."""
+
+
+Ask = Callable[[Target], Answer | None]
+"""Gives the answer about a target, or None while that is being fetched."""
+
+
+@attrs.frozen(kw_only=True)
+class Platform:
+    name: str
+    hosts: frozenset[str]
+    """Exact host names. One that starts with a dot stands for all its subdomains."""
+    canonical: Callable[[Url], str]
+    """The canonical form of a URL on one of the hosts."""
+    classify: Callable[[Url], Link]
+    providers: Callable[[Settings], Sequence[Provider]]
+    """Where two have a route for one kind, the first is used."""
+    gather: Callable[[Link, Ask, Settings], Bundle | None] | None = None
+    """Replaces `socialrec.platforms.gather.follow`, for a platform that builds one row from several targets.
+
+    It is pure, and is called again each time the answers that it lacked have come, until it gives a bundle.
+    The first target that it asks about is the entry's own: that look-up counts as the entry's attempt.
+    """

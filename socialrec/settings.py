@@ -1,0 +1,127 @@
+"""Everything that can be set. `socialrec.config` reads it from the environment and `socialrec.toml`."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+import attrs
+import platformdirs
+
+from socialrec.errors import SettingsError
+
+Dollars = Decimal | str | int | float
+_MOST_DOLLARS = 10**9
+
+
+def dollars(value: Dollars) -> Decimal:
+    try:
+        amount = Decimal(str(value).removeprefix("$"))
+        if 0 <= amount <= _MOST_DOLLARS:
+            return amount
+    except InvalidOperation:
+        pass
+    raise SettingsError(f"{value!r} is not an amount of dollars; write it like 20 or 0.50")
+
+
+def _cap(value: Dollars | None) -> Decimal | None:
+    return None if value is None else dollars(value)
+
+
+def _caps(values: Mapping[str, Dollars]) -> Mapping[str, Decimal]:
+    return {name: dollars(value) for name, value in values.items()}
+
+
+def _prices(values: Mapping[str, Mapping[str, Dollars]]) -> Mapping[str, Mapping[str, Decimal]]:
+    return {kind: _caps(parts) for kind, parts in values.items()}
+
+
+def _names(values: Iterable[str] | None) -> frozenset[str] | None:
+    return None if values is None else frozenset([values] if isinstance(values, str) else values)
+
+
+def _not_negative(_: object, field: "attrs.Attribute[Any]", value: float) -> None:
+    if not value >= 0:
+        raise SettingsError(f"{field.name} must be 0 or more, not {value}")
+
+
+def _positive(_: object, field: "attrs.Attribute[Any]", value: float | Mapping[str, float]) -> None:
+    for number in value.values() if isinstance(value, Mapping) else [value]:
+        if not number > 0:
+            raise SettingsError(f"{field.name} must be above 0, not {number}")
+
+
+@attrs.frozen(kw_only=True)
+class Policy:
+    """What may be looked up and spent. `plan` prices a policy and `record` obeys it."""
+
+    platforms: frozenset[str] | None = attrs.field(default=None, converter=_names)
+    """The platforms to look up, or None for all."""
+    paid: bool = True
+    budget: Decimal | None = attrs.field(default=None, converter=_cap)
+    """Dollars for the job in total. With None, the daily budget pays."""
+    budget_name: str | None = None
+    daily_budget: Decimal | None = attrs.field(default=Decimal(5), converter=_cap)
+    """Dollars per UTC day for all work outside a job budget, or None for no cap."""
+    provider_caps: Mapping[str, Decimal] = attrs.field(factory=dict, converter=_caps)
+    """Dollars by provider, within whichever budget pays."""
+    reuse_days: float = attrs.field(default=14, validator=_not_negative)
+    instagram_owners: bool = True
+    """Whether an Instagram post also gets its owner's profile, which doubles its price."""
+
+
+@attrs.frozen(kw_only=True)
+class Settings:
+    policy: Policy = Policy()
+
+    home: Path = attrs.field(factory=lambda: platformdirs.user_data_path("socialrec"), converter=Path)
+    """The data folder of the built-in MongoDB."""
+    mongo_uri: str | None = attrs.field(default=None, repr=False)
+    database: str = "socialrec"
+    amqp_url: str | None = attrs.field(default=None, repr=False)
+    env: str = "dev"
+    flow_exchange: str | None = None
+
+    x_api_key: str | None = attrs.field(default=None, repr=False)
+    apify_token: str | None = attrs.field(default=None, repr=False)
+    youtube_api_key: str | None = attrs.field(default=None, repr=False)
+    github_token: str | None = attrs.field(default=None, repr=False)
+    urlscan_api_key: str | None = attrs.field(default=None, repr=False)
+    solana_tracker_api_key: str | None = attrs.field(default=None, repr=False)
+    slack_webhook_url: str | None = attrs.field(default=None, repr=False)
+    api_token: str | None = attrs.field(default=None, repr=False)
+
+    gateway: str | None = None
+    rate_scale: float = attrs.field(default=1, validator=_positive)
+    """Multiplies every rate limit; `inf` lifts them. Honoured only with a gateway."""
+    rates: Mapping[str, float] = attrs.field(factory=dict, validator=_positive)
+    """Requests a second, by provider."""
+    prices: Mapping[str, Mapping[str, Decimal]] = attrs.field(factory=dict, converter=_prices)
+    """Dollars by kind of target: its `item`, `request` and `minimum`."""
+    batch_sizes: Mapping[str, int] = attrs.field(factory=dict, validator=_positive)
+    """Targets to a request, by kind of target."""
+    apify_actors: Mapping[str, str] = attrs.field(factory=dict)
+    """Another actor id to run in place of a default one."""
+    web_hosts: Mapping[str, tuple[str, ...]] = attrs.field(factory=dict)
+    """More hosts for the lists `tool`, `social`, `reference`, `directory` and `site`."""
+
+    backoff_minutes: float = attrs.field(default=60, validator=_not_negative)
+    max_attempts: int = attrs.field(default=5, validator=_positive)
+    launch_grace_minutes: float = attrs.field(default=60, validator=_not_negative)
+    """An answer about a handle or a site is not reused for a token launched later than this after it."""
+    owed_days: float = attrs.field(default=7, validator=_not_negative)
+
+    request_seconds: float = attrs.field(default=30, validator=_positive)
+    """The total deadline of a request, redirects included."""
+    expand_seconds: float = attrs.field(default=5, validator=_not_negative)
+    """How long intake waits for a short link."""
+    pause_seconds: float = attrs.field(default=60, validator=_not_negative)
+    """How long entries wait for a paused provider before they are left `pending`."""
+    lease_seconds: float = attrs.field(default=15, validator=_positive)
+    drain_seconds: float = attrs.field(default=10, validator=_positive)
+    """How long a stop may take to store what was paid for."""
+
+    @property
+    def speedup(self) -> float:
+        """The factor on every rate limit. Real providers never get more than their limit."""
+        return self.rate_scale if self.gateway else 1
