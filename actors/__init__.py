@@ -1,0 +1,28 @@
+"""General parts for actors on trio. They know nothing of what they carry."""
+
+from actors._batcher import Batcher
+from actors._breaker import Breaker
+from actors._budget import Balance, Book, BudgetChannel, Grant, Tally
+from actors._keyed_lock import KeyedLock
+from actors._mailbox import Mailbox, Reply
+from actors._pool import Pool
+from actors._rate import RateChannel
+from actors._supervision import plain_errors, supervise, together
+
+__all__ = [
+    "Balance",
+    "Batcher",
+    "Book",
+    "Breaker",
+    "BudgetChannel",
+    "Grant",
+    "KeyedLock",
+    "Mailbox",
+    "Pool",
+    "RateChannel",
+    "Reply",
+    "Tally",
+    "plain_errors",
+    "supervise",
+    "together",
+]

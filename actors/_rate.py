@@ -1,0 +1,70 @@
+import math
+from collections.abc import Awaitable, Callable
+
+import trio
+
+Claim = Callable[[float, float], Awaitable[float]]
+"""Books `length` seconds of a shared timetable, starting at most `slack` ago, and gives the delay until then."""
+
+# A loop under load cannot wake for each permit of a high rate, so permits this recent may be used together.
+_CATCH_UP = 0.05
+_STRETCH = 0.1
+
+
+class RateChannel:
+    """Gives out permits at an even pace. `math.inf` means no limit.
+
+    With `claim`, the pace is kept together with other processes: permits come from short stretches of a
+    timetable that they share.
+    """
+
+    def __init__(self, per_second: float, *, claim: Claim | None = None) -> None:
+        self.per_second = per_second
+        self._claim = claim
+        self._next_at = -math.inf
+        self._claimed_until = -math.inf
+        self._deferred_until = -math.inf
+        self._turn = trio.StrictFIFOLock()
+
+    @property
+    def idle(self) -> bool:
+        """Whether a new channel would behave the same."""
+        return max(self._next_at, self._deferred_until) <= trio.current_time() and not self._turn.locked()
+
+    def defer(self, seconds: float) -> None:
+        """Give no permit for this long, not even to those who already wait."""
+        self._deferred_until = max(self._deferred_until, trio.current_time() + seconds)
+
+    async def acquire(self) -> None:
+        """Wait for a permit, in order of arrival. It is a checkpoint only if it has to wait.
+
+        If cancelled, no permit is used.
+        """
+        try:
+            self._turn.acquire_nowait()
+        except trio.WouldBlock:
+            await self._turn.acquire()
+        try:
+            await self._wait_for_slot()
+        finally:
+            self._turn.release()
+
+    async def _wait_for_slot(self) -> None:
+        while True:
+            now = trio.current_time()
+            if self._deferred_until > now:
+                await trio.sleep_until(self._deferred_until)
+                continue
+            interval = 1 / self.per_second
+            slack = max(0, _CATCH_UP - interval)
+            slot = max(self._next_at, now - slack)
+            if self._claim and interval and slot >= self._claimed_until:
+                permits = max(1, int(_STRETCH / interval))
+                delay = await self._claim(permits * interval, slack)
+                slot = self._next_at = trio.current_time() + delay
+                self._claimed_until = slot + (permits - 0.5) * interval
+            if slot > trio.current_time():
+                await trio.sleep_until(slot)
+            if self._deferred_until <= trio.current_time():
+                self._next_at = slot + interval
+                return
