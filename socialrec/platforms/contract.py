@@ -152,6 +152,8 @@ class Provider:
     """For `plan`, and targets under a quota are leased like paid ones. The provider's replies enforce it."""
     probe: Target | None = None
     """A target of one of the routes that is known to be good."""
+    example: Target | None = None
+    """What `doctor --live` looks up where there is no probe."""
     missing_key: str | None = None
     """The setting without which it cannot be called, if that is unset."""
     advice: str | None = None
