@@ -1,0 +1,34 @@
+"""The one way out to the web. It is safe by default, because token launchers choose the URLs."""
+
+from socialrec.net.client import Http, open_http
+from socialrec.net.errors import (
+    BadCertificate,
+    BadJson,
+    BrokenReply,
+    NetError,
+    NoSuchHost,
+    Refused,
+    TimedOut,
+    TooLarge,
+    TooManyRedirects,
+    Unreachable,
+)
+from socialrec.net.pool import MAX_CONNECTIONS
+from socialrec.net.response import Response
+
+__all__ = [
+    "MAX_CONNECTIONS",
+    "BadCertificate",
+    "BadJson",
+    "BrokenReply",
+    "Http",
+    "NetError",
+    "NoSuchHost",
+    "Refused",
+    "Response",
+    "TimedOut",
+    "TooLarge",
+    "TooManyRedirects",
+    "Unreachable",
+    "open_http",
+]

@@ -1,0 +1,171 @@
+"""The rules of a request, whatever the transport: its deadline, its redirects and its secrets."""
+
+import json as jsonlib
+import ssl
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any, TypedDict, Unpack, cast
+
+import attrs
+import httpx
+import trio
+
+from socialrec.net.body import ACCEPT_ENCODING, read_body
+from socialrec.net.errors import NetError, TimedOut, TooManyRedirects
+from socialrec.net.headers import Headers, checked
+from socialrec.net.network import Dialler, Network, Resolver
+from socialrec.net.origins import Origin, parse_gateway, split
+from socialrec.net.resolver import SystemResolver
+from socialrec.net.response import Response, redirect_location
+from socialrec.net.sockets import dial
+from socialrec.net.transport import Transport
+
+MAX_HOPS = 5
+MAX_BYTES = 8 * 1024 * 1024
+
+Follow = bool | Callable[[str], bool]
+
+
+class _GetOptions(TypedDict, total=False):
+    headers: Mapping[str, str] | None
+    secrets: Mapping[str, str] | None
+    seconds: float | None
+    max_bytes: int
+    truncate: bool
+    follow: Follow
+
+
+@attrs.define(repr=False)
+class _Exchange:
+    """One request, as it changes from hop to hop."""
+
+    method: str
+    url: str
+    content: bytes | None
+    headers: Headers
+    secrets: Headers
+    sent: bool = False
+
+    def note_sent(self) -> None:
+        self.sent = True
+
+    def redirect(self, status: int, location: str) -> None:
+        self.url = location
+        if status < 307 and self.method != "HEAD":
+            self.method, self.content = "GET", None
+
+
+class Http:
+    """Made by `open_http`. Any number of tasks can share one."""
+
+    def __init__(
+        self, transport: httpx.AsyncBaseTransport, gateway: httpx.URL | None, seconds: float
+    ) -> None:
+        self._transport = transport
+        self._gateway = gateway
+        self._seconds = seconds
+        self._default_headers = {
+            b"User-Agent": f"socialrec/{version('socialrec')}".encode(),
+            b"Accept": b"*/*",
+            b"Accept-Encoding": ACCEPT_ENCODING,
+        }
+
+    async def get(self, url: str, **options: Unpack[_GetOptions]) -> Response:
+        return await self.request("GET", url, **options)
+
+    async def request(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        secrets: Mapping[str, str] | None = None,
+        json: Any = None,
+        seconds: float | None = None,
+        max_bytes: int = MAX_BYTES,
+        truncate: bool = False,
+        follow: Follow = False,
+    ) -> Response:
+        """Gives the reply, whatever its status, or raises a `NetError`.
+
+        `secrets` are headers that never follow a redirect to another origin. A request that has any is taken
+        to cost money, and is never sent twice. `seconds` is the deadline for everything, redirects included.
+        `max_bytes` caps the inflated body, which `truncate` cuts rather than fails. `follow` can be a
+        function that is asked about each next URL; when it says no, the redirect itself is the reply.
+
+        A request that is cancelled may have been sent.
+        """
+        content = None if json is None else jsonlib.dumps(json, separators=(",", ":")).encode()
+        exchange = _Exchange(method, url, content, {}, {})
+        try:
+            exchange.headers, exchange.secrets = checked(headers), checked(secrets)
+            with trio.move_on_after(self._seconds if seconds is None else seconds):
+                return await self._run(exchange, max_bytes, truncate, follow)
+            raise TimedOut("timeout")
+        except NetError as error:
+            kind, reason = type(error), error.reason
+        # A new error, raised outside the handler, has no cause that could name the URL.
+        raise kind(reason, sent=exchange.sent)
+
+    async def _run(self, exchange: _Exchange, max_bytes: int, truncate: bool, follow: Follow) -> Response:
+        first_origin = None
+        for _ in range(1 + MAX_HOPS):
+            origin, target = split(exchange.url)
+            if first_origin is None:
+                first_origin = origin
+            elif origin != first_origin:
+                exchange.secrets = {}
+            reply = await self._transport.handle_async_request(self._build(exchange, origin, target))
+            stream = cast(httpx.AsyncByteStream, reply.stream)
+            try:
+                location = follow and redirect_location(reply.status_code, reply.headers, exchange.url)
+                if not location or (callable(follow) and not follow(location)):
+                    encoding = reply.headers.get("content-encoding", "")
+                    body, truncated = await read_body(stream, encoding, max_bytes, truncate)
+                    return Response(reply.status_code, reply.headers, body, exchange.url, truncated)
+            finally:
+                await stream.aclose()
+            exchange.redirect(reply.status_code, location)
+        raise TooManyRedirects("too_many_redirects")
+
+    def _build(self, exchange: _Exchange, origin: Origin, target: bytes) -> httpx.Request:
+        headers = {
+            b"Host": origin.host_header,
+            **self._default_headers,
+            **exchange.headers,
+            **exchange.secrets,
+        }
+        only_reads = exchange.method in ("GET", "HEAD")
+        if exchange.content is not None:
+            headers.setdefault(b"Content-Type", b"application/json")
+        if exchange.content is not None or not only_reads:
+            headers[b"Content-Length"] = b"%d" % len(exchange.content or b"")
+        return httpx.Request(
+            exchange.method,
+            self._gateway or origin.url,
+            headers=list(headers.items()),
+            stream=httpx.ByteStream(exchange.content or b""),
+            # httpx parses a URL at ten times the cost of ada, so it is given only the origin, already parsed.
+            extensions={
+                "target": target,
+                "on_send": exchange.note_sent,
+                "repeatable": only_reads and not exchange.secrets,
+            },
+        )
+
+
+@asynccontextmanager
+async def open_http(
+    gateway: str | None,
+    seconds: float = 30,
+    *,
+    resolver: Resolver | None = None,
+    dialler: Dialler = dial,
+    tls: ssl.SSLContext | None = None,
+    transport: Callable[[Network], httpx.AsyncBaseTransport] = Transport,
+) -> AsyncIterator[Http]:
+    """With a `gateway`, every request goes there in plain HTTP, with its own path and Host header."""
+    gateway_url = None if gateway is None else parse_gateway(gateway)
+    async with transport(Network(resolver or SystemResolver(), dialler, tls)) as opened:
+        yield Http(opened, gateway_url, seconds)

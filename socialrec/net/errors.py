@@ -1,0 +1,53 @@
+"""How a request can fail. None of these holds a URL or a key, and none has a chained cause that could."""
+
+
+class NetError(Exception):
+    """A request that gave no usable reply.
+
+    `reason` is short snake_case. `sent` is False only if the request certainly never left.
+    """
+
+    def __init__(self, reason: str, *, sent: bool = True) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.sent = sent
+
+
+class Refused(NetError):
+    """Our own guard said no, to a scheme, an address, a URL or a header."""
+
+
+class NoSuchHost(NetError):
+    """The resolver works, and says that the name has no address."""
+
+
+class Unreachable(NetError):
+    """No connection could be made. The fault may be on our side."""
+
+
+class BadCertificate(NetError):
+    """The server could not prove that it is the host."""
+
+
+class TimedOut(NetError):
+    """The total deadline passed."""
+
+
+class TooLarge(NetError):
+    """The headers or the inflated body passed their cap."""
+
+
+class TooManyRedirects(NetError):
+    """The fifth hop led on to a sixth."""
+
+
+class BrokenReply(NetError):
+    """The reply was cut short, is not HTTP, or cannot be inflated."""
+
+
+class BadJson(NetError):
+    """The body is not JSON. `reply` is its start."""
+
+    def __init__(self, reason: str, *, reply: str = "") -> None:
+        super().__init__(reason)
+        self.reply = reply

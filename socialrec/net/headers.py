@@ -1,0 +1,21 @@
+"""The headers of a request."""
+
+import re
+from collections.abc import Mapping
+
+from socialrec.net.errors import Refused
+
+Headers = dict[bytes, bytes]
+"""By name, in one letter case, so that a later value replaces an earlier one."""
+
+_NAME = re.compile(r"[A-Za-z0-9_-]+")
+
+
+def checked(headers: Mapping[str, str] | None) -> Headers:
+    """Refuses any name or value that could end its line and start another."""
+    encoded = {}
+    for name, value in headers.items() if headers else ():
+        if not (_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
+            raise Refused("bad_header")
+        encoded[name.title().encode()] = value.strip().encode()
+    return encoded
