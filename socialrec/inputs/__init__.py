@@ -1,0 +1,8 @@
+"""Reads the tokens that a user gives: an address, a row or a whole file. Everything here may block."""
+
+from socialrec.inputs.files import read_tokens
+from socialrec.inputs.rejected import Rejected
+from socialrec.inputs.rows import to_token_row
+from socialrec.inputs.times import to_time
+
+__all__ = ["Rejected", "read_tokens", "to_time", "to_token_row"]

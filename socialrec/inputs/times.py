@@ -1,0 +1,63 @@
+"""Launch times as files and upstreams write them. One that could mean two things is refused."""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+
+from socialrec.errors import InputError
+from socialrec.inputs.limits import shown
+from socialrec.platforms.rows import when
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_UNKNOWN = frozenset({"", "0", "-", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "\\n", "<nil>"})
+_NUMBER = re.compile(r"\d{1,19}(\.\d+)?", re.ASCII)
+_ROUNDED = re.compile(r"\d([.,]\d+)?e\+?\d+", re.IGNORECASE)
+_YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?\b")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T](\d\d?)(:[\d:.]+) ?(?:UTC|GMT|Z)?(\S*))?")
+_FIX = "write it like 2024-11-14T21:57:12Z, or as Unix seconds or milliseconds"
+
+
+def to_time(value: object) -> datetime | None:
+    """A UTC time, or None for an empty value. A time with no zone is taken as UTC."""
+    if isinstance(value, str):
+        value = value.strip()
+        if value[4:5] == "-" and (time := when(value)):
+            return time
+        if value.lower() in _UNKNOWN:
+            return None
+        time = _from_text(value)
+    elif value is None or value != value or value == 0:  # NaN and NaT differ from themselves.
+        return None
+    elif isinstance(value, int | float):
+        time = _from_number(value)
+    elif isinstance(value, date):
+        time = when(value.isoformat())
+    else:
+        time = None
+    if time is None:
+        raise InputError(f"the launch time {shown(value)} {_fault(value)}; {_FIX}")
+    return time
+
+
+def _from_text(value: str) -> datetime | None:
+    if number := _NUMBER.fullmatch(value):
+        return _from_number(float(value) if number[1] else int(value))
+    if parts := _YEAR_FIRST.fullmatch(value):
+        year, month, day, hour, rest, offset = parts.groups("")
+        return when(f"{year}-{month:0>2}-{day:0>2}T{hour:0>2}{rest}{offset}")
+    return None
+
+
+def _from_number(number: float) -> datetime | None:
+    """The size tells the unit: from 2001 to 2286, Unix seconds have ten digits."""
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 10**9 * per_second <= number < 10**10 * per_second:
+            return _EPOCH + timedelta(milliseconds=number * 1000 // per_second)
+    return None
+
+
+def _fault(value: object) -> str:
+    if isinstance(value, str) and _ROUNDED.fullmatch(value):
+        return "was rounded by a spreadsheet, and its digits are lost"
+    if isinstance(value, str) and _YEAR_LAST.match(value):
+        return "is in a form that does not say whether the day or the month comes first"
+    return "cannot be read"
