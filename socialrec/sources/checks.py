@@ -1,0 +1,56 @@
+"""What `doctor` says about each upstream."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import attrs
+
+from socialrec.errors import UpstreamError
+from socialrec.net import Http
+from socialrec.settings import Settings
+from socialrec.sources import dexscreener, jupiter, solanatracker
+from socialrec.sources.contract import Source
+
+BONK = "DezXAZ8z7PnrnRJjz3wXBoRgixCa6xjnB7YaB1pPB263"
+_WITHOUT_TRACKER = (
+    "`backfill` cannot list a time range, and many older tokens given by address alone get no links."
+)
+
+
+@attrs.frozen(kw_only=True)
+class UpstreamCheck:
+    name: str
+    live: Callable[[Http], Awaitable[str]] | None
+    """Reads one well-known mint and says what came, or raises UpstreamError. None unless it is ready."""
+    missing_key: str | None = None
+    """The setting without which it cannot be called, if that is unset."""
+    advice: str | None = None
+    """What the missing key costs."""
+
+    @property
+    def ready(self) -> bool:
+        return self.missing_key is None
+
+
+def upstream_checks(settings: Settings) -> list[UpstreamCheck]:
+    """A live check costs no money. Solana Tracker's takes one call from the month's quota."""
+    key = settings.solana_tracker_api_key
+    return [
+        _ready(jupiter.NAME, partial(jupiter.Jupiter, settings=settings)),
+        _ready(dexscreener.NAME, partial(dexscreener.DexScreener, settings=settings)),
+        _ready(solanatracker.NAME, partial(solanatracker.SolanaTracker, settings=settings, key=key))
+        if key
+        else UpstreamCheck(
+            name=solanatracker.NAME, live=None, missing_key="solana_tracker_api_key", advice=_WITHOUT_TRACKER
+        ),
+    ]
+
+
+def _ready(name: str, connect: Callable[[Http], Source]) -> UpstreamCheck:
+    async def live(http: Http) -> str:
+        for row in await connect(http).read([BONK]):
+            if row.symbol and row.image:
+                return f"read BONK: its symbol, its image and {len(row.links or ())} links"
+        raise UpstreamError(f"{name} did not give BONK with its symbol and image; its API may have changed")
+
+    return UpstreamCheck(name=name, live=live)
