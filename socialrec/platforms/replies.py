@@ -16,6 +16,12 @@ NOT_FOUND = Result(Status.NOT_FOUND)
 _MAX_ID_DIGITS = 30
 
 
+def url_of(target: Target) -> str:
+    """Where to ask, for a kind of target that always says."""
+    assert target.url is not None
+    return target.url
+
+
 def dig(value: object, *path: str) -> object:
     """What lies at a path of keys, or None."""
     for key in path:
@@ -41,6 +47,10 @@ def string_at(value: object, *path: str) -> str:
     """The string at a path, or an empty one."""
     found = dig(value, *path)
     return found if isinstance(found, str) else ""
+
+
+def flag(value: object) -> bool | None:
+    return value if isinstance(value, bool) else None
 
 
 def numeric_id(value: object) -> str | None:

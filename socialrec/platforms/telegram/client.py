@@ -1,0 +1,32 @@
+"""The requests to t.me, which needs no key."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from socialrec.model import Result, Target
+from socialrec.platforms.contract import Call, Doubt, Provider, Reuse, Route
+from socialrec.platforms.markup import Readers
+from socialrec.platforms.replies import raise_for_status, start_of
+from socialrec.platforms.telegram.pages import read_page
+from socialrec.settings import Settings
+
+_MAX_BYTES = 1024 * 1024
+
+
+def providers(settings: Settings) -> Sequence[Provider]:
+    route = Route(kind="tg_channel", fetch=partial(_fetch, Readers()), reuse=Reuse.NEVER)
+    return (Provider(name="telegram", routes=(route,), rate=1, probe=Target("tg_channel", "telegram")),)
+
+
+async def _fetch(readers: Readers, call: Call, targets: Sequence[Target]) -> dict[Target, Result]:
+    """The feed comes first, because only it shows a portal's button. What has none redirects to its card."""
+    [target] = targets
+    response = await call.http.get(f"https://t.me/s/{target.key}", max_bytes=_MAX_BYTES)
+    if response.location:
+        await call.permit()
+        response = await call.http.get(f"https://t.me/{target.key}", max_bytes=_MAX_BYTES)
+    raise_for_status(response, keyed=False)
+    result = await readers.run(len(response.body), partial(read_page, target.key, response.text()))
+    if result is None:
+        raise Doubt("unknown_page", reply=start_of(response.body))
+    return {target: result}

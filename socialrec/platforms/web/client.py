@@ -1,0 +1,91 @@
+"""The providers of websites: the sites themselves, the registries, urlscan.io and the shorteners."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from socialrec.model import Hold, Result, Target
+from socialrec.platforms.contract import Call, Doubt, Paused, Provider, Quota, Reuse, Route
+from socialrec.platforms.replies import NOT_FOUND, raise_for_status, start_of, url_of
+from socialrec.platforms.rows import count
+from socialrec.platforms.shortlinks import shortlink_provider
+from socialrec.platforms.web import rdap, urlscan
+from socialrec.platforms.web.sites import host_of
+from socialrec.platforms.web.visits import Visitor
+from socialrec.settings import Settings
+
+_KNOWN_DOMAIN = "example.com"
+_RDAP_HEADERS = {"Accept": "application/rdap+json"}
+_DAY = 24 * 3600
+
+
+def providers(settings: Settings) -> Sequence[Provider]:
+    visitor = Visitor()
+    key = settings.urlscan_api_key
+    further = {"rdap": (0.55, 1), "urlscan": (0.55, 1), "feed": (0.02, 1)}
+    return (
+        shortlink_provider("shortlink", leads_to={"page": (0.8, 1), "x_tweet": (0.2, 1)}),
+        Provider(
+            name="web",
+            routes=(
+                Route(kind="page", fetch=visitor.page, reuse=Reuse.NAME, leads_to=further),
+                Route(kind="feed", fetch=visitor.feed, reuse=Reuse.NAME),
+            ),
+            rate=2,
+            concurrency=192,
+            gate=host_of,
+            shared=False,
+            probe=Target("page", _KNOWN_DOMAIN, f"https://{_KNOWN_DOMAIN}/"),
+        ),
+        Provider(
+            name="rdap",
+            routes=(
+                Route(kind="rdap_bootstrap", fetch=_bootstrap, reuse=Reuse.DAY),
+                Route(kind="rdap", fetch=_registration, reuse=Reuse.NAME),
+            ),
+            rate=1,
+            gate=lambda target: url_of(target).split("/")[2],
+            probe=rdap.target_at(rdap.KNOWN_SERVERS["com"], _KNOWN_DOMAIN),
+        ),
+        Provider(
+            name="urlscan",
+            routes=(Route(kind="urlscan", fetch=partial(_search, key), reuse=Reuse.NAME),),
+            rate=1 if key else 0.5,
+            quota=Quota(requests=1000 if key else 500, seconds=_DAY),
+            probe=Target("urlscan", _KNOWN_DOMAIN),
+            advice=None if key else "A free urlscan.io key raises its quota above 500 new domains a day.",
+        ),
+    )
+
+
+async def _bootstrap(call: Call, targets: Sequence[Target]) -> dict[Target, Result]:
+    [target] = targets
+    response = await call.http.get(url_of(target), follow=True)
+    raise_for_status(response, keyed=False)
+    result = rdap.read_bootstrap(response.json())
+    if result is None:
+        raise Doubt("no_services", reply=start_of(response.body))
+    return {target: result}
+
+
+async def _registration(call: Call, targets: Sequence[Target]) -> dict[Target, Result]:
+    [target] = targets
+    response = await call.http.get(url_of(target), headers=_RDAP_HEADERS, follow=True)
+    if response.status == 404:
+        return {target: NOT_FOUND}
+    raise_for_status(response, keyed=False)
+    return {target: rdap.read_record(target.key, response.json(), response.body)}
+
+
+async def _search(key: str | None, call: Call, targets: Sequence[Target]) -> dict[Target, Result]:
+    [target] = targets
+    response = await call.http.get(urlscan.search_url(target), secrets={"API-Key": key} if key else None)
+    if response.status == 429:
+        reopens_in = count(response.headers.get("x-rate-limit-reset-after"))
+        raise Paused(
+            Hold.QUOTA, "the quota of searches is spent", min(reopens_in or 0, _DAY) or response.retry_after
+        )
+    # It answers 400 to a malformed key, and 403 to a good one whose plan does not cover the search.
+    if key and response.status in (400, 401):
+        raise Paused(Hold.CREDENTIALS, f"the key was refused (HTTP {response.status})")
+    raise_for_status(response, keyed=False)
+    return {target: urlscan.read_search(target.key, response.json(), response.body)}
