@@ -172,8 +172,16 @@ class Platform:
     hosts: frozenset[str]
     """Exact host names. One that starts with a dot stands for all its subdomains."""
     canonical: Callable[[Url], str]
-    """The canonical form of a URL on one of the hosts."""
+    """The canonical form of a URL on one of the hosts, or the URL that it wraps, on any host.
+
+    What it returns is cleaned again, until nothing changes.
+    """
     classify: Callable[[Url], Link]
+    """It is given only canonical URLs."""
+    handle_fields: Mapping[str, str] = attrs.field(factory=dict)
+    """By the name of a token's field: the start of the URL that a bare `@handle` there stands for."""
+    app_links: Mapping[str, Callable[[str], str | None]] = attrs.field(factory=dict)
+    """By scheme, such as `tg`: gives the web URL for what follows `://`."""
     providers: Callable[[Settings], Sequence[Provider]]
     """Where two have a route for one kind, the first is used."""
     gather: Callable[[Link, Ask, Settings], Bundle | None] | None = None

@@ -1,0 +1,74 @@
+"""TikTok's URLs: videos, profiles, short links and searches."""
+
+from urllib.parse import unquote
+
+from socialrec.model import Target
+from socialrec.platforms.contract import Link
+from socialrec.platforms.url_rules import (
+    NUMBER,
+    fits_64_bits,
+    search_link,
+    target_link,
+    unsupported,
+    with_www,
+)
+from socialrec.urls import Url
+from socialrec.urls.paths import Shapes, any_of, tidy
+from socialrec.urls.tracking import only_params, without_tracking
+from socialrec.urls.url import compose
+from socialrec.urls.wrappers import wrapped_url
+
+NAME = "tt"
+_HOME = "https://www.tiktok.com"
+_SHORT_HOSTS = frozenset({"vm.tiktok.com", "vt.tiktok.com"})
+HOSTS = _SHORT_HOSTS | with_www("tiktok.com m.tiktok.com t.tiktok.com us.tiktok.com vxtiktok.com tnktok.com")
+
+_CODE = r"([a-z0-9]{1,32})"
+_SHAPES = Shapes(
+    (
+        "tiktok_video",
+        rf"/(?:@[^/]*/(?:video|photo)|v|video|share/video|embed(?:/v\d)?|player/v\d)/{NUMBER}(?:\.html)?",
+    ),
+    ("tiktok_profile", rf"(?:/embed)?/@([\w.]{{0,31}}\w)(?!/{any_of('video photo')})"),
+    ("tiktok_shortlink", rf"/t/{_CODE}"),
+    ("search", r"/(search)"),
+    ("tag", r"/tag/([^/]+)"),
+    ("discover", r"/discover/([^/]+)"),
+    ("wrapper", r"/(login|signup|link)"),
+)
+_SHORT_SHAPES = Shapes(("tiktok_shortlink", rf"/{_CODE}$"))
+_TRACKING = frozenset(
+    {"_r", "_t", "_d", "t", "lang", "is_from_webapp", "is_copy_url", "sender_device", "web_id"}
+)
+
+
+def canonical(url: Url) -> str:
+    path = tidy(url.path)
+    if url.host in _SHORT_HOSTS:
+        return f"https://{url.host}{path}"
+    if not url.query:
+        return _HOME + path
+    kind, _ = _SHAPES.find(path)
+    if kind == "search":
+        return compose(_HOME + path, only_params(url.query, ("q",)))
+    if kind == "wrapper" and (wrapped := wrapped_url(url, "redirect_url", "target")):
+        return wrapped
+    return _HOME + path if kind else compose(_HOME + path, without_tracking(url.query, _TRACKING))
+
+
+def classify(url: Url) -> Link:
+    kind, key = (_SHORT_SHAPES if url.host in _SHORT_HOSTS else _SHAPES).find(url.path)
+    match kind:
+        case "tiktok_video" if fits_64_bits(key):
+            return target_link(url, NAME, kind, key)
+        case "tiktok_profile":
+            return target_link(url, NAME, kind, key.lower())
+        case "tiktok_shortlink":
+            return Link(url.text, NAME, kind, None, Target(kind, key, url.text + "/"))
+        case "search":
+            return search_link(url, NAME, "tiktok_search", url.param("q"))
+        case "tag":
+            return search_link(url, NAME, "tiktok_search", "#" + unquote(key))
+        case "discover":
+            return search_link(url, NAME, "tiktok_search", unquote(key).replace("-", " "))
+    return unsupported(url, NAME)
