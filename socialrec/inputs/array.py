@@ -51,6 +51,8 @@ def _items(chunks: Iterator[str]) -> Iterator[tuple[Any, str]]:
             yield value, window[start:end]
             start = end
         if len(window) - start > MAX_ROW:
+            if not inside:
+                check_row(window[start:])
             raise InputError(f"{TOO_LONG}, or {fault}")
     if fault or inside:
         raise InputError(fault or "the array is never closed, so the file may have been cut short")

@@ -79,12 +79,13 @@ def _choose(head: str, last_chance: bool) -> Reader | None:
         offset += len(line) + 1
         if offset > len(head):  # The rest of this line is still to come.
             break
-        if ADDRESS.search(line):
-            if table:
-                return table
-            if ADDRESS.fullmatch(listed(line)):
-                return read_list
-        elif (rating := rate_header(line)) and rating[0] >= best:
+        has_address = bool(ADDRESS.search(line))
+        if has_address and table:
+            return table
+        if ADDRESS.fullmatch(listed(line)):
+            return read_list
+        # `Address,9xQe...` describes the export, but a header's long name can also pass for base58.
+        if (rating := rate_header(line)) and rating[0] >= max(best, 1 + has_address):
             best, _, separator = rating
             table = partial(read_table, separator=separator, title_lines=number)
     return table if last_chance else None

@@ -36,7 +36,7 @@ def read_table(chunks: Iterable[str], separator: str, title_lines: int) -> Itera
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         columns = columns_of(tuple(next(reader)))
-    except csv.Error as error:
+    except (csv.Error, InputError) as error:
         raise InputError(f"line {lines.number}, the header: {_csv_fault(error)}") from None
     while True:
         lines.start_row()
@@ -51,7 +51,7 @@ def read_table(chunks: Iterable[str], separator: str, title_lines: int) -> Itera
             continue
         try:
             if len(lines.row) > 1:
-                _check_quoted_lines(lines.row, columns, separator)
+                _check_quoted_lines(lines, columns, separator)
             yield row_of(columns, _fitted(cells, len(columns.names)))
         except InputError as error:
             if header := _later_header(cells, columns):
@@ -102,12 +102,13 @@ def _csv_fault(error: csv.Error | InputError) -> str:
     return 'a quote is never closed, or text follows it; inside quotes, write " as ""'
 
 
-def _check_quoted_lines(lines: Sequence[str], columns: Columns, separator: str) -> None:
+def _check_quoted_lines(lines: _Lines, columns: Columns, separator: str) -> None:
     """Two stray quotes make valid CSV of the rows between them, which must not vanish unremarked."""
-    for line in lines[1:]:
+    for line in lines.row[1:]:
         cells = line.split(separator)
         if len(cells) == len(columns.names) and ADDRESS.fullmatch(cells[columns.address or 0].strip()):
-            raise InputError(f"a quoted cell takes in the next {len(lines) - 1} lines, which look like rows")
+            last = lines.number + len(lines.row) - 1
+            raise InputError(f"a quoted cell runs on to line {last} and takes in other rows; close its quote")
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:

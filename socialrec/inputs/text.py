@@ -11,6 +11,7 @@ from socialrec.inputs.limits import MAX_ROW, TOO_LONG
 
 _CHUNK = 2**16
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_WRAPPED = "; if this object wraps a list of tokens, give that list alone"
 
 REMARK = re.compile(r"[\s\ufeff]*(?:$|#|//|```)")
 """Matches a line that is blank, a comment or a Markdown fence."""
@@ -41,6 +42,6 @@ def lines_of(chunks: Iterable[str]) -> Iterator[str]:
 
 def check_row(row: str) -> None:
     if len(row) > MAX_ROW:
-        raise InputError(TOO_LONG)
+        raise InputError(TOO_LONG + (_WRAPPED if row.startswith("{") else ""))
     if not row.isascii() and _UNDECODED.search(row):
         raise InputError("the row is not UTF-8 text; save the file as UTF-8 (in Excel, 'CSV UTF-8')")

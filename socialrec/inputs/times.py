@@ -1,14 +1,14 @@
 """Launch times as files and upstreams write them. One that could mean two things is refused."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from socialrec.errors import InputError
 from socialrec.inputs.limits import shown
 from socialrec.platforms.rows import when
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_UNKNOWN = frozenset({"", "0", "-", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "\\n", "<nil>"})
+_UNKNOWN = frozenset({"", "-", "null", "none", "nan", "nat", "na", "<na>", "n/a", "#n/a", "\\n", "<nil>"})
 _NUMBER = re.compile(r"\d{1,19}(\.\d+)?", re.ASCII)
 _ROUNDED = re.compile(r"\d([.,]\d+)?e\+?\d+", re.IGNORECASE)
 _YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?\b")
@@ -18,27 +18,24 @@ _FIX = "write it like 2024-11-14T21:57:12Z, or as Unix seconds or milliseconds"
 
 def to_time(value: object) -> datetime | None:
     """A UTC time, or None for an empty value. A time with no zone is taken as UTC."""
-    if isinstance(value, str):
-        value = value.strip()
-        if value[4:5] == "-" and (time := when(value)):
-            return time
-        if value.lower() in _UNKNOWN:
-            return None
-        time = _from_text(value)
-    elif value is None or value != value or value == 0:  # NaN and NaT differ from themselves.
+    if value is None:
         return None
-    elif isinstance(value, int | float):
-        time = _from_number(value)
-    elif isinstance(value, date):
-        time = when(value.isoformat())
-    else:
+    if isinstance(value, list | dict):
         time = None
+    elif isinstance(value, int) or (isinstance(value, float) and value >= 0):
+        time = _from_number(value)
+    elif (written := str(value).strip()).lower() in _UNKNOWN:  # Datetimes print as ISO, and NaN as itself.
+        return None
+    else:
+        time = _from_text(written)
     if time is None:
         raise InputError(f"the launch time {shown(value)} {_fault(value)}; {_FIX}")
-    return time
+    return time if time.year > _EPOCH.year else None  # Programs write their zero time for "unknown".
 
 
 def _from_text(value: str) -> datetime | None:
+    if value[4:5] == "-" and (time := when(value)):
+        return time
     if number := _NUMBER.fullmatch(value):
         return _from_number(float(value) if number[1] else int(value))
     if parts := _YEAR_FIRST.fullmatch(value):
@@ -52,7 +49,7 @@ def _from_number(number: float) -> datetime | None:
     for per_second in (1, 10**3, 10**6, 10**9):
         if 10**9 * per_second <= number < 10**10 * per_second:
             return _EPOCH + timedelta(milliseconds=number * 1000 // per_second)
-    return None
+    return _EPOCH if number == 0 else None
 
 
 def _fault(value: object) -> str:
