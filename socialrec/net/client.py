@@ -100,7 +100,7 @@ class Http:
         exchange = _Exchange(method, url, content, {}, {})
         try:
             exchange.headers, exchange.secrets = checked(headers), checked(secrets)
-            with trio.move_on_after(self._seconds if seconds is None else seconds):
+            with trio.move_on_at(trio.current_time() + (self._seconds if seconds is None else seconds)):
                 return await self._run(exchange, max_bytes, truncate, follow)
             raise TimedOut("timeout")
         except NetError as error:

@@ -1,10 +1,14 @@
 """Turns the bytes of a connection into replies, one after another. It does no I/O."""
 
+import re
+
 import httptools
 
 from socialrec.net.errors import BrokenReply, TooLarge
 
 MAX_HEADER_BYTES = 64 * 1024
+_END_OF_HEADERS = re.compile(rb"\r?\n\r?\n")
+_LENGTH_LINE = re.compile(rb"\r?\ncontent-length:([^\r\n]*)", re.IGNORECASE)
 
 
 class _Surplus(Exception):
@@ -24,7 +28,7 @@ class ReplyParser:
             self._parser = self._new_parser()  # The old one still waits for the body of a HEAD.
         self._headers_only = headers_only
         self._bytes_without_body = 0
-        self.has_begun = False
+        self._start = bytearray()
         self.status = 0
         """0 until the headers of the final reply are in."""
         self.headers: list[tuple[bytes, bytes]] = []
@@ -33,6 +37,10 @@ class ReplyParser:
         self.is_complete = False
         self.is_reusable = False
 
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._start)
+
     def feed(self, data: bytes) -> None:
         """Takes the next bytes, or none if the connection has closed."""
         if not data:
@@ -40,14 +48,15 @@ class ReplyParser:
                 raise BrokenReply("cut_short" if self.has_begun else "no_reply")
             self.is_complete = True
             return
-        self.has_begun = True
+        if not self.status:
+            self._start += data
         self._bytes_without_body += len(data)
         try:
-            self._parser.feed_data(data)
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
-            self.is_reusable = False
-            if not self.is_complete:
-                raise BrokenReply("bad_http") from error
+            self._parse(data)
+        except BrokenReply as error:
+            if self.status or "Content-Length" not in str(error.__cause__):
+                raise
+            self._parse_with_one_length()
         # One rule bounds headers, interim replies, chunk extensions and trailers.
         if self._bytes_without_body > MAX_HEADER_BYTES and not self.is_complete:
             raise TooLarge("headers_too_large")
@@ -83,6 +92,24 @@ class ReplyParser:
         if self.status:
             self.is_complete = True
             self.is_reusable = self._parser.should_keep_alive()
+
+    def _parse(self, data: bytes) -> None:
+        try:
+            self._parser.feed_data(data)
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
+            self.is_reusable = False
+            if not self.is_complete:
+                raise BrokenReply("bad_http") from error
+
+    def _parse_with_one_length(self) -> None:
+        """Some proxies repeat Content-Length. RFC 9110 lets us read that, and httptools cannot."""
+        if (end := _END_OF_HEADERS.search(self._start)) is None:
+            return  # The parser repeats its complaint when more comes.
+        head, rest = bytes(self._start[: end.start()]), self._start[end.start() :]
+        lengths = {length.strip() for length in b",".join(_LENGTH_LINE.findall(head)).split(b",")}
+        self._parser = self._new_parser()
+        self.headers.clear()
+        self._parse(b"%s\r\ncontent-length: %s%s" % (_LENGTH_LINE.sub(b"", head), b",".join(lengths), rest))
 
     def _has_stated_length(self) -> bool:
         return any(name.lower() in (b"content-length", b"transfer-encoding") for name, _ in self.headers)

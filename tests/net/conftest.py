@@ -1,0 +1,23 @@
+import pytest
+
+from socialrec.net.transport import Transport
+from tests.net.stock import StockTransport
+from tests.net.world import World
+
+
+@pytest.fixture(params=[Transport, StockTransport], ids=["ours", "stock"])
+def transport(request):
+    return request.param
+
+
+@pytest.fixture
+async def world(nursery, transport):
+    world = World(transport)
+    await world.start(nursery)
+    return world
+
+
+@pytest.fixture
+async def http(world):
+    async with world.open() as http:
+        yield http
