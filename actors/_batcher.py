@@ -105,8 +105,8 @@ class Batcher(Generic[L, T]):
             del self._lanes[key]
         return key, batch
 
-    def take_all(self) -> list[T]:
-        """Empty every lane, due or not."""
-        lanes, self._lanes = self._lanes, {}
+    def take_lane(self, key: L) -> list[T]:
+        """Empty a lane, due or not."""
+        lane = self._lanes.pop(key, None)
         self._taker.unpark_all()
-        return [item for lane in lanes.values() for item in (*lane.urgent, *lane.normal)]
+        return [*lane.urgent, *lane.normal] if lane else []

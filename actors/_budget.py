@@ -63,7 +63,7 @@ class BudgetChannel:
 
     def __init__(self, book: Book) -> None:
         self._book = book
-        self._mailbox = Mailbox[_Request | tuple[Grant, int]]()
+        self._mailbox = Mailbox[_Request | tuple[Grant, int] | trio.Event]()
         self._mine: dict[str, Tally] = {}
         self._balance: Balance | None = None
 
@@ -92,14 +92,21 @@ class BudgetChannel:
         """Give back what was counted as spent and turned out not to be."""
         self.settle(Grant(account, 0, 0), -amount)
 
+    async def wait_written(self) -> None:
+        """Return when the settlements made so far are in the book."""
+        written = trio.Event()
+        self._mailbox.post(written)
+        await written.wait()
+
     async def run(self) -> None:
         waiting: list[_Request] = []
         while True:
             mine = dict(self._mine)
-            for message in await self._mailbox.take(timeout=_POLL_SECONDS if waiting else math.inf):
+            messages = await self._mailbox.take(timeout=_POLL_SECONDS if waiting else math.inf)
+            for message in messages:
                 if isinstance(message, _Request):
                     waiting.append(message)
-                else:
+                elif isinstance(message, tuple):
                     grant, spent = message
                     _add(mine, grant.account, spent=spent, reserved=-grant.amount)
             answers = await self._commit(mine, [request for request in waiting if not request.abandoned])
@@ -109,6 +116,9 @@ class BudgetChannel:
                 if granted and request.abandoned:
                     self.settle(granted, 0)
             waiting = [request for request in waiting if not (request in answers or request.abandoned)]
+            for message in messages:
+                if isinstance(message, trio.Event):
+                    message.set()
 
     async def _commit(
         self, settled: dict[str, Tally], requests: list[_Request]

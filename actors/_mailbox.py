@@ -25,8 +25,10 @@ class Mailbox(Generic[T]):
         return bool(self._reader)
 
     async def send(self, message: T) -> None:
-        """Wait for room, then add the message. If cancelled, it was not added."""
-        await trio.lowlevel.checkpoint()
+        """Wait for room, then add the message. If cancelled, it was not added.
+
+        It is a checkpoint only if it has to wait, so that a quick sender hands over whole batches.
+        """
         while len(self._messages) >= self._capacity:
             await self._senders.park()
         self.post(message)

@@ -35,16 +35,23 @@ async def supervise(
 
 @contextlib.contextmanager
 def plain_errors() -> Iterator[None]:
-    """Around a nursery that is no business of the caller's: raise its first error instead of a group."""
+    """Around a nursery that is no business of the caller's: raise its error itself instead of a group.
+
+    Tasks that fail together for one reason raise one type, and the first stands for all. Mixed types stay a group.
+    """
     try:
         yield
     except BaseExceptionGroup as group:
-        error: BaseException | None = group.split(trio.Cancelled)[1]
-        if error is None:
+        errors = [error for error in _leaves(group) if not isinstance(error, trio.Cancelled)]
+        if len(set(map(type, errors))) != 1:
             raise
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        raise error from error.__cause__
+        raise errors[0] from errors[0].__cause__
+
+
+def _leaves(error: BaseException) -> list[BaseException]:
+    if isinstance(error, BaseExceptionGroup):
+        return [leaf for inner in error.exceptions for leaf in _leaves(inner)]
+    return [error]
 
 
 async def together(*jobs: Callable[[], Awaitable[T]]) -> list[T]:

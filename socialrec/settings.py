@@ -69,6 +69,11 @@ class Policy:
     instagram_owners: bool = True
     """Whether an Instagram post also gets its owner's profile, which doubles its price."""
 
+    @property
+    def job(self) -> str | None:
+        """The name of the job budget, or None if the daily one pays."""
+        return None if self.budget is None else self.budget_name or "default"
+
 
 @attrs.frozen(kw_only=True)
 class Settings:

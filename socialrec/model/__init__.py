@@ -1,6 +1,6 @@
 """The values that every other part passes around."""
 
-from socialrec.model.answers import Answer, Bundle, FollowUp, Placed, Result, Target
+from socialrec.model.answers import Answer, Bundle, FollowUp, Known, Placed, Result, Target
 from socialrec.model.money import Price, to_micro, to_usd
 from socialrec.model.rows import Document, ObjectType, Row, object_id
 from socialrec.model.status import Hold, Status
@@ -15,6 +15,7 @@ __all__ = [
     "Entry",
     "FollowUp",
     "Hold",
+    "Known",
     "ObjectType",
     "Placed",
     "Price",

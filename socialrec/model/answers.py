@@ -62,6 +62,22 @@ class Answer:
 
 
 @attrs.frozen
+class Known:
+    """All that is remembered of one target. A failure never displaces an `ok` answer that others can reuse."""
+
+    answer: Answer | None = None
+    failure: Answer | None = None
+    """An `error`, `invalid` or `exhausted` that came after the answer."""
+    streak: int = 0
+    """Attempts in a row that did not end `ok`."""
+
+    @property
+    def observed_at(self) -> datetime | None:
+        latest = self.failure or self.answer
+        return latest.observed_at if latest else None
+
+
+@attrs.frozen
 class Placed:
     """A row in a bundle."""
 
@@ -79,3 +95,5 @@ class Bundle:
     rows: tuple[Placed, ...] = ()
     redirect: str | None = None
     due_at: datetime | None = None
+    observed_at: datetime | None = None
+    """When a status other than `ok` was observed."""

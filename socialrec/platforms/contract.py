@@ -122,6 +122,8 @@ class Route:
     """Seconds that a part-filled batch waits for more, while more can come."""
     live_linger: float = 0
     """The same, for a live token."""
+    seconds: int = 0
+    """For `plan`: how long one request takes, where that and not the rate is the limit."""
     expands: bool = False
     """A short link: intake replaces it with its `Result.redirect` before the token is stored."""
     leads_to: Mapping[str, tuple[float, int]] = attrs.field(factory=dict)

@@ -12,7 +12,7 @@ MAX_DEPTH = 2
 def bundle_without_rows(answer: Answer) -> Bundle:
     """The bundle of a target that failed, is held back or leads elsewhere."""
     result = answer.result
-    return Bundle(result.status, result.reason, redirect=result.redirect, due_at=answer.due_at)
+    return Bundle(result.status, result.reason, (), result.redirect, answer.due_at, answer.observed_at)
 
 
 def follow(link: Link, ask: Ask, *, follow_ups: bool = True) -> Bundle | None:

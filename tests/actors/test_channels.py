@@ -129,5 +129,5 @@ async def test_cancelled_wait_keeps_the_items_and_removed_ones_never_leave(autoj
     with trio.move_on_after(1):
         await batcher.wait_ready()
     assert batcher.remove("lane", 1) and not batcher.remove("lane", 1)
-    assert batcher.take_all() == [2]
+    assert batcher.take_lane("lane") == [2]
     assert not batcher

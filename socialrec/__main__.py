@@ -1,0 +1,3 @@
+from socialrec.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The library's surface. Its names are exported by `socialrec` itself."""

@@ -1,0 +1,100 @@
+"""`plan`: what a run would cost, with no paid call and no write."""
+
+import contextlib
+import math
+from collections.abc import Callable, Mapping
+
+import attrs
+import trio
+
+from socialrec.api.feeding import Feeder, Tokens
+from socialrec.config import load_settings
+from socialrec.model import Clock, Entry, Token, TokenRow, utc_now
+from socialrec.net import open_http
+from socialrec.pipeline.catalog import Catalog
+from socialrec.pipeline.intake import ADDRESSES_A_READ
+from socialrec.pipeline.job import Scope
+from socialrec.pipeline.profiles import completed, urls_of
+from socialrec.pipeline.treasury import caps_of
+from socialrec.planner import Plan, Planner
+from socialrec.settings import Policy, Settings
+from socialrec.sources import Source, default_source
+from socialrec.store import Database, budgets, open_database, runs
+from socialrec.store.tokens import read_tokens
+
+_KEYS = ("x_api_key", "apify_token", "youtube_api_key")
+
+
+async def plan(
+    tokens: Tokens,
+    settings: Settings | None = None,
+    *,
+    policy: Policy | None = None,
+    empty_store: bool = False,
+    source: Source | None = None,
+    on_row: Callable[[TokenRow], None] | None = None,
+    clock: Clock = utc_now,
+) -> Plan:
+    """Price the tokens under `policy`, or under that of the settings. With `empty_store` MongoDB is not needed.
+
+    If no provider has a key, all are priced as if they had. `on_row` is given each distinct token, with its
+    profile if that had to be read, so that a later `record` need not read it again.
+    """
+    settings = settings or load_settings()
+    assumed = () if any(getattr(settings, key) for key in _KEYS) else _KEYS
+    priced = attrs.evolve(settings, policy=policy or settings.policy, **dict.fromkeys(assumed, "assumed"))  # type: ignore[arg-type]
+    catalog, feeder, seen, unknown = Catalog(priced), Feeder(), set[str](), 0
+    async with contextlib.AsyncExitStack() as stack:
+        database = None if empty_store else await stack.enter_async_context(open_database(settings))
+        http = await stack.enter_async_context(open_http(settings.gateway, settings.request_seconds))
+        upstream = source or default_source(http, settings)
+        room, room_by_provider = await _room(database, priced.policy, clock)
+        if database and not await database.count("tokens"):
+            database = None
+        planner = Planner(catalog, database, clock, room, room_by_provider)
+
+        async def take(chunk: list[TokenRow]) -> None:
+            nonlocal unknown
+            rows = [row for row in chunk if not (row.address in seen or seen.add(row.address))]  # type: ignore[func-returns-value]
+            stored = await read_tokens(database, [row.address for row in rows]) if database else {}
+            bare = [row.address for row in rows if row.links is None and row.address not in stored]
+            read = await _read_profiles(upstream, bare)
+            now, scope, work = clock(), Scope(), []
+            for row in rows:
+                row = completed(row, read[row.address]) if row.address in read else row
+                if token := stored.get(row.address):
+                    work.append(
+                        (token, tuple(entry for entry in token.entries if scope.takes(entry, now, catalog)))
+                    )
+                elif row.links is not None:
+                    entries = tuple([Entry(url, now) for url in urls_of(row)[0]])
+                    work.append((Token(row.address, row.symbol, row.launched_at, entries), entries))
+                else:
+                    unknown += 1
+                if on_row:
+                    on_row(row)
+            await planner.add(work)
+            await trio.lowlevel.checkpoint()
+
+        await feeder.feed(tokens, take)
+    return attrs.evolve(planner.result(), assumed_keys=assumed, rejected=feeder.rejected, unknown=unknown)
+
+
+async def _read_profiles(source: Source, addresses: list[str]) -> dict[str, TokenRow]:
+    rows: list[TokenRow] = []
+    for start in range(0, len(addresses), ADDRESSES_A_READ):
+        rows += await source.read(addresses[start : start + ADDRESSES_A_READ])
+    return {row.address: row for row in rows}
+
+
+async def _room(database: Database | None, policy: Policy, clock: Clock) -> tuple[float, Mapping[str, int]]:
+    """What is left of the budget that would pay, in all and by provider."""
+    caps = caps_of(policy, daily=policy.job is None)
+    id = budgets.day_id(clock().date()) if policy.job is None else budgets.job_id(policy.job)
+    used: Mapping[str, int] = {}
+    if database and (document := await database.find_one("budgets", {"_id": id})):
+        alive = await runs.live_runs(database)
+        if policy.job is None or not await budgets.is_finished(database, document, alive.__contains__):
+            used = budgets.committed(document)
+    room = math.inf if caps["cap"] is None else max(0, caps["cap"] - sum(used.values()))
+    return room, {name: max(0, cap - used.get(name, 0)) for name, cap in caps["caps"].items()}

@@ -1,0 +1,167 @@
+"""The recorder, for a host that runs trio."""
+
+import contextlib
+from collections.abc import AsyncIterator, Collection
+from datetime import datetime
+
+import trio
+
+from actors import plain_errors
+from socialrec.api.feeding import TokenInput, Tokens
+from socialrec.api.operation import Operation
+from socialrec.api.results import Results
+from socialrec.api.statistics import Statistics
+from socialrec.api.summary import Summary
+from socialrec.api.timer import run_timer
+from socialrec.config import load_settings
+from socialrec.errors import UpstreamError, UsageError
+from socialrec.inputs import to_token_row
+from socialrec.model import Clock, Status, Token, utc_now
+from socialrec.pipeline.engine import Engine, run_engine
+from socialrec.pipeline.job import Job, Scope, TokenResult
+from socialrec.settings import Settings
+from socialrec.sources import Source
+
+
+class Recorder:
+    """Made by `open_recorder`. Any number of tasks may use it at once.
+
+    Cancelling a call stops the wait, not the work: a token that was accepted is still recorded.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._budget = engine.context.settings.policy.job
+        self._submitted = Job(Scope(budget=self._budget, live=True, patient=True))
+
+    @property
+    def engine(self) -> Engine:
+        """For socialrec's own commands and service. It is not part of the promised interface."""
+        if self._engine.stop.is_set():
+            raise UsageError("this recorder is closed; open another with open_recorder()")
+        return self._engine
+
+    async def record(self, token: TokenInput) -> TokenResult:
+        """Record one token, and return when nothing more can be done for it now.
+
+        Raises InputError for a bad address or row, and UpstreamError if its profile cannot be read.
+        """
+        engine, results = self.engine, list[TokenResult]()
+        job = Job(Scope(budget=self._budget, live=True), results.append)
+        try:
+            _checked(await engine.intake.accept_one(job, to_token_row(token)))
+        finally:
+            job.done()
+        await engine.finish(job)
+        return results[-1]
+
+    async def submit(self, token: TokenInput) -> bool:
+        """Return once the token is stored; its look-ups follow. False means that the upstream does not know it.
+
+        Raises as `record` does.
+        """
+        result = await self.engine.intake.accept_one(self._submitted, to_token_row(token))
+        return _checked(result).token is not None
+
+    async def record_many(self, tokens: Tokens) -> Summary:
+        """Record any number of tokens in full batches and flat memory. A bad row is counted and skipped.
+
+        A plain iterable is read on trio's thread, so give an async one if reading can block for long.
+        """
+        operation = Operation(self.engine)
+        await operation.record(tokens)
+        return await operation.summary()
+
+    @contextlib.asynccontextmanager
+    async def stream(self, tokens: Tokens) -> AsyncIterator[AsyncIterator[TokenResult]]:
+        """Like `record_many`, giving each token's result as it is ready, in no fixed order.
+
+        A token that was held back comes again if it gets further before the stream ends.
+        """
+        results = Results(self.engine.context.database)
+
+        async def record() -> None:
+            await Operation(self.engine, results.put).record(tokens)
+            results.end()
+
+        with plain_errors():
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(record)
+                yield results
+                nursery.cancel_scope.cancel()
+
+    @contextlib.asynccontextmanager
+    async def convergences(self) -> AsyncIterator[AsyncIterator[TokenResult]]:
+        """Every token that converges in this recorder from now on, by any way in, the retry timer included."""
+        listeners, results = self.engine.writer.announcer.listeners, Results(self.engine.context.database)
+
+        def listener(token: Token) -> None:
+            results.put(TokenResult(token.address, token))
+
+        listeners.append(listener)
+        try:
+            yield results
+        finally:
+            listeners.remove(listener)
+
+    async def backfill(self, start: datetime, end: datetime, *, limit: int | None = None) -> Summary:
+        """Record the launches of a time range, or the first `limit` of them that are not stored yet."""
+        operation = Operation(self.engine)
+        await operation.backfill(start, end, limit)
+        return await operation.summary()
+
+    async def retry(self, *, reopen: Collection[Status | str] = ()) -> Summary:
+        """Take up what is unfinished on all stored tokens, and at once the entries with a status in `reopen`."""
+        operation = Operation(self.engine)
+        await operation.retry(reopen)
+        return await operation.summary()
+
+    async def refresh(self, tokens: Tokens) -> Summary:
+        """Read the profiles again for added links, and observe the `ok` targets again. This pays again."""
+        operation = Operation(self.engine)
+        await operation.refresh(tokens)
+        return await operation.summary()
+
+    async def run_retry_timer(self, seconds: float = 30) -> None:
+        """Until cancelled, take up what is due or what a dead process left. Start it in your own nursery."""
+        await run_timer(self.engine, seconds)
+
+    def statistics(self) -> Statistics:
+        return Statistics.of(self._engine)
+
+    async def _finish_submitted(self) -> None:
+        self._engine.lock.pools.hurry_all()
+        self._submitted.done()
+        await self._engine.finish(self._submitted)
+
+
+def _checked(result: TokenResult) -> TokenResult:
+    if result.problem:
+        raise UpstreamError(result.problem)
+    return result
+
+
+@contextlib.asynccontextmanager
+async def open_recorder(
+    settings: Settings | None = None, *, source: Source | None = None, clock: Clock = utc_now
+) -> AsyncIterator[Recorder]:
+    """With no `settings` they are read from the environment and `socialrec.toml`.
+
+    Leaving the block waits for the submitted tokens. On cancellation or an error it only stores what was paid
+    for, within `drain_seconds`; the rest stays `pending` in MongoDB.
+    """
+    host_error: Exception | None = None
+    with plain_errors():
+        async with trio.open_nursery() as nursery:
+            engine = await nursery.start(run_engine, settings or load_settings(), clock, source)
+            recorder = Recorder(engine)
+            try:
+                yield recorder
+                await recorder._finish_submitted()
+                engine.input_done = True
+            except Exception as error:
+                host_error = error  # It goes back to the host as it came, outside any group of ours.
+            finally:
+                engine.stop.set()
+    if host_error:
+        raise host_error

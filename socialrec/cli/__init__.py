@@ -1,0 +1,62 @@
+"""The `socialrec` command. Each module here imports what is slow inside its command, to keep `--help` quick."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from socialrec.errors import SocialrecError, UsageError
+
+EXIT_FAILED, EXIT_WRONG_USE, EXIT_UNDONE = 1, 2, 3
+
+_MODULE_OF = {
+    "demo": "demo",
+    "record": "record",
+    "backfill": "record",
+    "watch": "record",
+    "retry": "record",
+    "refresh": "record",
+    "plan": "plan",
+    "spend": "spend",
+    "verify": "verify",
+    "classify": "classify",
+    "db": "db",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULE_OF)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULE_OF:
+            return None
+        command: click.Command = getattr(
+            importlib.import_module(f"socialrec.cli.{_MODULE_OF[cmd_name]}"), cmd_name
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except SocialrecError as error:
+            from socialrec.cli.text import printable
+
+            click.echo(f"socialrec: {printable(str(error), lines=True)}", err=True)
+            sys.exit(EXIT_WRONG_USE if isinstance(error, UsageError) else EXIT_FAILED)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails too.
+            sys.exit(EXIT_FAILED)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="socialrec")
+def main() -> None:
+    """Records the social links of Solana tokens: each target looked up once, stored as a graph in MongoDB.
+
+    Start with `socialrec demo`. Settings come from flags, then SOCIALREC_* variables, then socialrec.toml.
+    Exit status: 0 done, 1 failed, 2 wrong use or unreadable input, 3 finished with something left undone.
+    """

@@ -1,0 +1,68 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+sandbox_option = click.option(
+    "--sandbox", is_flag=True, help="Use simulated providers and their own database. Nothing is paid."
+)
+inputs_argument = click.argument("inputs", nargs=-1, required=True, metavar="FILE|ADDRESS|-...")
+
+
+def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:
+    if not all("=" in value for value in values):
+        raise click.BadParameter("write it like apify=2.50")
+    return {name: usd for name, _, usd in (value.partition("=") for value in values)} or None
+
+
+def _names(_: click.Context, __: click.Parameter, value: str | None) -> list[str] | None:
+    return None if value is None else [name.strip() for name in value.split(",")]
+
+
+def _off(_: click.Context, __: click.Parameter, given: bool) -> bool | None:
+    return False if given else None
+
+
+_POLICY = (
+    click.option(
+        "--budget", metavar="USD", help="Cap this job in total, over reruns, until it has finished."
+    ),
+    click.option("--budget-name", metavar="NAME", help="Name the job, where its input cannot."),
+    click.option(
+        "--daily-budget", metavar="USD", help="Cap each UTC day of work with no --budget.  [default: 5]"
+    ),
+    click.option(
+        "--cap",
+        "provider_caps",
+        metavar="PROVIDER=USD",
+        multiple=True,
+        callback=_pairs,
+        help="Cap one provider.",
+    ),
+    click.option("--no-paid", "paid", is_flag=True, callback=_off, help="Make no paid call."),
+    click.option(
+        "--platforms", metavar="LIST", callback=_names, help="Only these of x,tt,ig,yt,rd,gh,tg,web."
+    ),
+    click.option(
+        "--reuse-days", type=float, metavar="DAYS", help="How long an answer is reused.  [default: 14]"
+    ),
+    click.option(
+        "--no-instagram-owners",
+        "instagram_owners",
+        is_flag=True,
+        callback=_off,
+        help="Do not pay for the profile of a post's owner.",
+    ),
+)
+
+
+def policy_options(command: F) -> F:
+    """The command gets them as keyword arguments that `load_settings` takes."""
+    for option in reversed(_POLICY):
+        command = option(command)
+    return command

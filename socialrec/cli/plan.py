@@ -1,0 +1,107 @@
+"""`socialrec plan`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from socialrec.cli import EXIT_UNDONE
+from socialrec.cli.options import inputs_argument, json_option, policy_options, sandbox_option
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from socialrec.model import TokenRow
+    from socialrec.planner import Plan
+
+
+@click.command()
+@inputs_argument
+@click.option(
+    "--save",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Keep the profiles in this file, for `record`.",
+)
+@click.option(
+    "--empty-store", is_flag=True, help="Price it as if nothing were stored. MongoDB is then not needed."
+)
+@policy_options
+@sandbox_option
+@json_option
+def plan(
+    inputs: tuple[str, ...], save: Path | None, empty_store: bool, sandbox: bool, as_json: bool, **flags: Any
+) -> None:
+    """Price a run, with no paid call and no write.
+
+    It needs no keys. Give it the options that you will give `record`.
+    """
+    import contextlib
+
+    from socialrec.api.planning import plan as price
+    from socialrec.cli.arguments import Inputs
+    from socialrec.cli.running import named, providers, run
+    from socialrec.errors import InputError
+    from socialrec.jsonable import to_json
+
+    given = Inputs(inputs)
+    if save and given.reads(save):
+        raise InputError(f"--save would overwrite the input {save}; name another file")
+
+    async def main() -> Plan:
+        async with providers(sandbox, **flags) as (settings, _):
+            on_row = (lambda row: print(to_json(_as_row(row)), file=saved)) if saved else None
+            job = named(settings, f"record {given.name}")
+            return await price(given.tokens(), job, empty_store=empty_store, on_row=on_row)
+
+    try:
+        target = save.open("w") if save else contextlib.nullcontext()
+    except OSError as error:
+        raise InputError(f"{save} cannot be written: {error.strerror}") from error
+    with target as saved:
+        result = run(main)
+    click.echo(to_json(result, indent=2) if as_json else "\n".join(_lines(result)))
+    sys.exit(EXIT_UNDONE if result.rejected or result.unknown else 0)
+
+
+def _as_row(row: TokenRow) -> dict[str, Any]:
+    """A row that reads back as the same token."""
+    known = {"address": row.address, "symbol": row.symbol, "image": row.image, "created_at": row.launched_at}
+    if row.links is None:
+        return known
+    return known | {"links": [{"type": field, "url": url} for field, url in row.links]}
+
+
+def _lines(plan: Plan) -> Iterator[str]:
+    from socialrec.cli.text import counted, duration, table, usd
+
+    rows = [
+        (
+            name,
+            f"{own.lookups:,}",
+            f"{own.requests:,}",
+            usd(own.expected_usd),
+            usd(own.max_usd),
+            duration(own.seconds),
+        )
+        for name, own in plan.providers.items()
+    ]
+    if rows:
+        yield table([("provider", "look-ups", "requests", "expected", "at most", "time"), *rows])
+    yield f"{counted(plan.tokens, 'token')}; {counted(plan.reused, 'link')} would be answered by reuse."
+    yield f"Expected cost {usd(plan.expected_usd)}, at most {usd(plan.max_usd)}."
+    if plan.limited_by:
+        yield f"About {duration(plan.seconds)}, set by the limits of {plan.limited_by}."
+    if plan.tokens_completed < plan.tokens:
+        yield f"{plan.tokens_completed:,} tokens would be completed in this run."
+    if plan.needed_usd > plan.expected_usd:
+        yield f"The budget stops it early: all of it would cost about {usd(plan.needed_usd)} (see --budget)."
+    for name, own in plan.providers.items():
+        if own.over_quota:
+            yield f"{counted(own.over_quota, 'request')} to {name} would wait for its quota, and for `socialrec retry`."
+    if plan.assumed_keys:
+        yield "No key is set, so this is the price with all of them. With none, X is free and Apify links are skipped."
+    if plan.rejected or plan.unknown:
+        yield f"Not counted: {counted(plan.rejected, 'unreadable row')}, {plan.unknown:,} unknown to the upstream."

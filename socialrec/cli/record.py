@@ -1,0 +1,127 @@
+"""The ways in: `record`, `backfill`, `watch`, `retry` and `refresh`."""
+
+import sys
+from datetime import datetime
+from typing import Any
+
+import click
+
+from socialrec.cli.options import inputs_argument, json_option, policy_options, sandbox_option
+
+_REOPENABLE = (
+    "not_found",
+    "suspended",
+    "blocked",
+    "invalid",
+    "exhausted",
+    "error",
+    "unsupported",
+    "skipped_paid",
+)
+
+
+@click.command()
+@inputs_argument
+@policy_options
+@sandbox_option
+@json_option
+def record(inputs: tuple[str, ...], **options: Any) -> None:
+    """Record tokens from files, addresses or standard input.
+
+    A file may be JSON Lines, a JSON array, CSV, TSV or a list of addresses. A token with no link columns is read
+    from an upstream. Ctrl-C stops cleanly, and the same command goes on from there.
+    """
+    from socialrec.cli.arguments import Inputs
+    from socialrec.cli.operating import operate
+
+    given = Inputs(inputs)
+    sys.exit(operate(lambda operation: operation.record(given.tokens()), f"record {given.name}", **options))
+
+
+def _time(_: click.Context, __: click.Parameter, value: str) -> datetime:
+    from socialrec.errors import InputError
+    from socialrec.inputs import to_time
+
+    try:
+        time = to_time(value)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
+    if time is None:
+        raise click.BadParameter("give a time such as 2026-08-26T04:00")
+    return time
+
+
+@click.command()
+@click.option(
+    "--from", "start", required=True, metavar="TIME", callback=_time, help="ISO 8601; UTC if it has no zone."
+)
+@click.option("--to", "end", required=True, metavar="TIME", callback=_time, help="The end of the range.")
+@click.option(
+    "--limit", type=click.IntRange(min=1), help="Stop after this many tokens that were not stored yet."
+)
+@policy_options
+@sandbox_option
+@json_option
+def backfill(start: datetime, end: datetime, limit: int | None, **options: Any) -> None:
+    """Record the launches of a time range.
+
+    It needs SOCIALREC_SOLANA_TRACKER_API_KEY. With no --limit it runs until the range is dry.
+    """
+    from socialrec.cli.operating import operate
+
+    job = f"backfill {start.isoformat()} {end.isoformat()}"
+    sys.exit(operate(lambda operation: operation.backfill(start, end, limit), job, **options))
+
+
+@click.command()
+@policy_options
+@sandbox_option
+@json_option
+def watch(**options: Any) -> None:
+    """Record new launches as they come, until Ctrl-C.
+
+    It needs no key and no broker, retries what is due, and says when it may have missed some launches.
+    """
+    from socialrec.cli.operating import operate
+
+    sys.exit(operate(lambda operation: operation.watch(), "watch", endless=True, **options))
+
+
+@click.command()
+@click.option(
+    "--reopen",
+    multiple=True,
+    type=click.Choice(_REOPENABLE),
+    help="Also look up entries with this status, at once.",
+)
+@policy_options
+@sandbox_option
+@json_option
+def retry(reopen: tuple[str, ...], **options: Any) -> None:
+    """Take up what is unfinished on all stored tokens.
+
+    That is pending entries, failures that are due, skipped links that have become possible, and the owed parts
+    of sites. Each token is charged to the budget that it was recorded under, unless --budget is given.
+    """
+    from socialrec.cli.operating import operate
+
+    sys.exit(
+        operate(lambda operation: operation.retry(reopen), " ".join(["retry", *sorted(reopen)]), **options)
+    )
+
+
+@click.command()
+@inputs_argument
+@policy_options
+@sandbox_option
+@json_option
+def refresh(inputs: tuple[str, ...], **options: Any) -> None:
+    """Look at stored tokens again. This pays again.
+
+    Their profiles are read for added links, and their `ok` targets are observed anew. No link is removed.
+    """
+    from socialrec.cli.arguments import Inputs
+    from socialrec.cli.operating import operate
+
+    given = Inputs(inputs)
+    sys.exit(operate(lambda operation: operation.refresh(given.tokens()), f"refresh {given.name}", **options))

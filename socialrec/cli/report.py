@@ -1,0 +1,61 @@
+"""A run's summary, in words."""
+
+from collections.abc import Iterator
+
+from socialrec.api.summary import Summary, Waiting
+from socialrec.cli.text import counted, duration, moment, printable, usd
+from socialrec.settings import Settings
+
+_WHY = {
+    "budget": "are held back by the budget",
+    "quota": "wait for a quota, credit or rate limit",
+    "credentials": "wait for a key that works (see `socialrec doctor`)",
+    "outage": "wait for a provider that does not answer",
+    "error": "failed in passing",
+    "stopped": "had not had their turn",
+}
+
+
+def summary_lines(summary: Summary, settings: Settings, seconds: float) -> Iterator[str]:
+    yield f"{counted(summary.tokens, 'token')}, {summary.converged:,} converged, in {duration(seconds)}."
+    if statuses := ", ".join(f"{count:,} {status}" for status, count in summary.statuses.items() if count):
+        yield f"Links: {statuses}." + (
+            f" Dropped as junk: {summary.junk_links:,}." if summary.junk_links else ""
+        )
+    yield f"Spent {usd(summary.spent_usd)} in {counted(sum(summary.requests.values()), 'request')}."
+    if summary.statuses["skipped_paid"]:
+        yield "Skipped links need a key or paid calls: `socialrec doctor` says which, and `socialrec retry` adds them."
+    if summary.without_links:
+        helps = (
+            "a file with their links"
+            if settings.solana_tracker_api_key
+            else "SOCIALREC_SOLANA_TRACKER_API_KEY"
+        )
+        yield (
+            f"The upstream gave no links for {counted(summary.without_links, 'token')}. It lacks them for many old "
+            f"ones; `socialrec refresh` with {helps} may find more."
+        )
+    yield from _left_undone(summary)
+
+
+def _left_undone(summary: Summary) -> Iterator[str]:
+    if summary.rejected:
+        yield f"Skipped {counted(summary.rejected, 'row')} that could not be read."
+    if summary.unknown:
+        yield f"The upstream does not know {counted(summary.unknown, 'address', 'addresses')}; nothing was stored for them."
+    if summary.unread:
+        yield f"{counted(summary.unread, 'address', 'addresses')} not read: {printable(summary.upstream_problem or '')}"
+    if summary.not_reopened:
+        yield f"{counted(summary.not_reopened, 'link')} kept the old status, held back by a budget or a paused provider."
+    if summary.waiting:
+        yield f"Left to do, for about {usd(summary.left_usd)}:"
+        yield from map(_waiting, summary.waiting)
+        is_capped = any(waiting.reason == "budget" for waiting in summary.waiting)
+        yield f"Run the same command again{', with a higher budget,' if is_capped else ''} to go on from here."
+
+
+def _waiting(waiting: Waiting) -> str:
+    until = (
+        f", until {moment(waiting.until)}" if waiting.until and waiting.reason in ("quota", "error") else ""
+    )
+    return f"  {waiting.platform}: {waiting.entries:,} {_WHY[waiting.reason]}{until}"

@@ -1,0 +1,102 @@
+"""What a command needs around it: settings, the sandbox if asked for, signals, and the database."""
+
+import contextlib
+import gc
+import logging
+import math
+import os
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import attrs
+import trio
+
+from actors import plain_errors
+from socialrec.cli.logs import log_to_stderr
+from socialrec.config import load_settings
+from socialrec.sandbox.settings import DEFAULTS, sandboxed
+from socialrec.settings import Settings
+from socialrec.store import Database, open_database
+
+if TYPE_CHECKING:
+    from socialrec.sandbox.control import Sandbox
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+def run(function: Callable[[], Awaitable[T]], *, json_logs: bool = False) -> T:
+    log_to_stderr(as_json=json_logs)
+    # A run makes millions of small objects and few cycles, so the default pace of collection only costs time.
+    gc.freeze()
+    gc.set_threshold(50_000, 5, 10)
+    with plain_errors():
+        return trio.run(function)
+
+
+def settings_for(sandbox: bool, **flags: Any) -> Settings:
+    """For a command that calls no provider. With `sandbox`, they name the sandbox's database."""
+    if not sandbox:
+        return load_settings(**flags)
+    settings = load_settings(DEFAULTS, **flags)
+    return sandboxed(settings, gateway=None, database=f"{settings.database}_sandbox")
+
+
+@contextlib.asynccontextmanager
+async def providers(sandbox: bool, **flags: Any) -> AsyncIterator[tuple[Settings, "Sandbox | None"]]:
+    """For a command that calls providers: its settings, and the running sandbox if one was asked for."""
+    settings = settings_for(sandbox, **flags)
+    if not sandbox:
+        yield settings, None
+        return
+    from socialrec.sandbox.control import start_sandbox
+
+    async with start_sandbox(
+        rate_scale=None if settings.rate_scale == math.inf else settings.rate_scale
+    ) as running:
+        yield attrs.evolve(settings, gateway=running.url), running
+
+
+def named(settings: Settings, job: str) -> Settings:
+    """A job budget that has no name gets that of its command."""
+    return attrs.evolve(
+        settings, policy=attrs.evolve(settings.policy, budget_name=settings.policy.budget_name or job)
+    )
+
+
+def read(sandbox: bool, function: Callable[[Database], Awaitable[T]]) -> T:
+    """Run a function that only reads the store."""
+
+    async def with_database() -> T:
+        async with open_database(settings_for(sandbox)) as database:
+            return await function(database)
+
+    return run(with_database)
+
+
+@attrs.define
+class Interruption:
+    signal: int | None = None
+
+
+@contextlib.asynccontextmanager
+async def until_signal() -> AsyncIterator[Interruption]:
+    """Ctrl-C or SIGTERM cancels the block, and a second one ends the process at once."""
+    interruption, body = Interruption(), trio.CancelScope()
+
+    async def listen(signals: AsyncIterator[int]) -> None:
+        async for number in signals:
+            if interruption.signal:
+                os._exit(128 + number)
+            interruption.signal = number
+            log.info("Stopping, and storing what was paid for. Press Ctrl-C again to stop at once.")
+            body.cancel()
+
+    with plain_errors(), trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(listen, signals)
+            with body:
+                yield interruption
+            nursery.cancel_scope.cancel()

@@ -1,0 +1,87 @@
+"""Reads settings from flags, then the environment, then `socialrec.toml`."""
+
+import difflib
+import os
+import tomllib
+import types
+import typing
+from collections.abc import Mapping
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from socialrec.errors import SettingsError
+from socialrec.settings import Policy, Settings
+
+PREFIX = "SOCIALREC_"
+FILE = "socialrec.toml"
+
+_POLICY = attrs.fields_dict(Policy)
+_FIELDS = {name: field for name, field in attrs.fields_dict(Settings).items() if name != "policy"} | _POLICY
+_YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+
+
+def load_settings(defaults: Mapping[str, Any] | None = None, /, **flags: Any) -> Settings:
+    """`flags` are named like the fields of `Settings` and `Policy`. One that is None is not set.
+
+    `defaults` replace the built-in defaults.
+
+    The file is the one that SOCIALREC_CONFIG names, or else `socialrec.toml` in the working directory.
+    """
+    values = dict(defaults or {}) | _from_file() | _from_environment()
+    values |= {name: value for name, value in flags.items() if value is not None}
+    policy = Policy(**{name: values.pop(name) for name in _POLICY if name in values})
+    return Settings(policy=policy, **values)
+
+
+def _from_file() -> dict[str, Any]:
+    named = os.environ.get(f"{PREFIX}CONFIG")
+    path = Path(named or FILE)
+    if not named and not path.exists():
+        return {}
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise SettingsError(f"{path} cannot be read: {error}") from None
+    for name in table.keys() - _FIELDS.keys():
+        likely = difflib.get_close_matches(name.lower().removeprefix(PREFIX.lower()), _FIELDS, n=1)
+        raise SettingsError(
+            f"{path}: there is no setting {name!r}" + (f"; is it {likely[0]!r}?" if likely else "")
+        )
+    return {name: _typed(f"{path}: {name}", _FIELDS[name].type, value) for name, value in table.items()}
+
+
+def _from_environment() -> dict[str, Any]:
+    variables = {name: f"{PREFIX}{name.upper()}" for name in _FIELDS}
+    return {
+        name: _typed(variable, _FIELDS[name].type, value)
+        for name, variable in variables.items()
+        if (value := os.environ.get(variable, "").strip())
+    }
+
+
+def _typed(where: str, kind: Any, value: Any) -> Any:
+    """The value as its field's type. Errors never quote it, since it may be a secret."""
+    if isinstance(kind, types.UnionType):
+        kind = typing.get_args(kind)[0]
+    container, members = typing.get_origin(kind), typing.get_args(kind)
+    if container is Mapping:
+        if not isinstance(value, dict):
+            raise SettingsError(f"{where} must be a table in {FILE}")
+        return {key: _typed(f"{where}.{key}", members[1], member) for key, member in value.items()}
+    if container:
+        items = value if isinstance(value, list) else str(value).split(",")
+        return container(str(item).strip() for item in items)
+    if kind is bool and str(value).lower() in _YES + _NO:
+        return str(value).lower() in _YES
+    if kind is Decimal or (kind in (str, Path) and isinstance(value, str)):
+        return Path(value).expanduser() if kind is Path else value
+    if kind in (int, float):
+        try:
+            return kind(str(value))
+        except ValueError:
+            pass
+    wanted = {bool: "true or false", int: "a whole number", float: "a number"}.get(kind, "text")
+    raise SettingsError(f"{where} must be {wanted}")

@@ -1,0 +1,48 @@
+"""What happens when a token converges."""
+
+import secrets
+from collections.abc import Callable
+from datetime import datetime
+
+from socialrec.jsonable import iso
+from socialrec.model import Document, Status, Token
+from socialrec.platforms.links import platform_of
+from socialrec.store import Database
+from socialrec.store.events import are_events_owed
+
+
+def event_body(token: Token, started_at: datetime) -> Document:
+    """The body of `token.social.recorded`."""
+    ok = [entry for entry in token.entries if entry.status is Status.OK]
+    return {
+        "tokenAddress": token.address,
+        "tokenSymbol": token.symbol,
+        "recordedAt": iso(started_at),
+        "urlCount": len(token.entries),
+        "okCount": len(ok),
+        "platforms": sorted({platform_of(entry.resolved_url or entry.url) for entry in ok}),
+    }
+
+
+class Announcer:
+    def __init__(self, database: Database) -> None:
+        self.listeners: list[Callable[[Token], None]] = []
+        """Each is told of every token that converges in this run, once it is stored. It must not block."""
+        self.converged = 0
+        self._database = database
+        self._events_owed = False
+
+    async def look_for_broker(self) -> None:
+        self._events_owed = self._events_owed or await are_events_owed(self._database)
+
+    def fields(self, token: Token, started_at: datetime) -> Document:
+        """What the write that makes a token converge also sets."""
+        fields: Document = {"social_recorded_at": token.recorded_at, "pass_started_at": started_at}
+        if self._events_owed:
+            fields["event"] = {"mark": secrets.token_hex(8), "body": event_body(token, started_at)}
+        return fields
+
+    def tell(self, token: Token) -> None:
+        self.converged += 1
+        for listener in self.listeners:
+            listener(token)

@@ -1,0 +1,88 @@
+"""Lists that may grow with the input, kept in temporary files so that memory does not.
+
+Nothing here needs to outlive the process: each item only points at what is already in MongoDB.
+"""
+
+import sqlite3
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+
+def _open(*schema: str) -> sqlite3.Connection:
+    # With no name, SQLite spills to a file that it deletes. Any thread may be the one that collects and closes it.
+    connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+    for statement in ("PRAGMA journal_mode=OFF", *schema, "BEGIN"):
+        connection.execute(statement)
+    return connection
+
+
+class AddressSet:
+    """Distinct addresses, in the order in which they were first added."""
+
+    def __init__(self) -> None:
+        self._sql = _open("CREATE TABLE seen (address TEXT UNIQUE)")
+        weakref.finalize(self, self._sql.close)
+
+    def add(self, addresses: Iterable[str]) -> None:
+        self._sql.executemany("INSERT OR IGNORE INTO seen VALUES (?)", ((address,) for address in addresses))
+
+    def pop(self, most: int) -> list[str]:
+        rows = self._sql.execute("SELECT rowid, address FROM seen ORDER BY rowid LIMIT ?", (most,)).fetchall()
+        if rows:
+            self._sql.execute("DELETE FROM seen WHERE rowid <= ?", (rows[-1][0],))
+        return [address for _, address in rows]
+
+    def chunks(self, size: int) -> Iterator[list[str]]:
+        cursor = self._sql.execute("SELECT address FROM seen ORDER BY address")
+        while rows := cursor.fetchmany(size):
+            yield [address for (address,) in rows]
+
+
+class Waiting(NamedTuple):
+    job: int
+    address: str
+    url: str
+    started_at: float
+    fresh: bool
+
+
+class Backlog:
+    """Named first-in, first-out queues of entries. An entry is in them once for each job at most."""
+
+    def __init__(self) -> None:
+        self.sizes = Counter[str]()
+        self._sql = _open(
+            "CREATE TABLE waiting (queue TEXT, job INT, address TEXT, url TEXT, started_at REAL, fresh INT)",
+            "CREATE INDEX by_queue ON waiting (queue)",
+            "CREATE UNIQUE INDEX by_entry ON waiting (job, address, url)",
+        )
+
+    def push(self, queue: str, waiting: Waiting) -> bool:
+        """False means that it was there already."""
+        added = self._sql.execute(
+            "INSERT OR IGNORE INTO waiting VALUES (?,?,?,?,?,?)", (queue, *waiting)
+        ).rowcount
+        self.sizes[queue] += added
+        return bool(added)
+
+    def pop(self, queue: str, most: int) -> list[Waiting]:
+        query = "SELECT rowid, job, address, url, started_at, fresh FROM waiting WHERE queue = ? ORDER BY rowid LIMIT ?"
+        rows = self._sql.execute(query, (queue, most)).fetchall()
+        if rows:
+            self._sql.execute("DELETE FROM waiting WHERE queue = ? AND rowid <= ?", (queue, rows[-1][0]))
+        self.sizes[queue] -= len(rows)
+        return [Waiting(*row[1:]) for row in rows]
+
+    def queues_of(self, job: int, address: str) -> list[str]:
+        rows = self._sql.execute("SELECT queue FROM waiting WHERE job = ? AND address = ?", (job, address))
+        return [queue for (queue,) in rows]
+
+    def forget(self, job: int) -> None:
+        counts = self._sql.execute("SELECT queue, count(*) FROM waiting WHERE job = ? GROUP BY queue", (job,))
+        self.sizes.subtract(dict(counts.fetchall()))
+        self._sql.execute("DELETE FROM waiting WHERE job = ?", (job,))
+
+    def close(self) -> None:
+        self._sql.close()

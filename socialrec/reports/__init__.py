@@ -1,0 +1,1 @@
+"""What can be told from the stored data alone, with no request."""

@@ -1,0 +1,176 @@
+"""The few operations that socialrec asks of MongoDB, from trio."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from bson import CodecOptions
+from pymongo import ReplaceOne, UpdateMany, UpdateOne
+from pymongo.asynchronous.database import AsyncDatabase
+from pymongo.errors import BulkWriteError, ConnectionFailure, OperationFailure, PyMongoError
+
+from socialrec.bridge import Bridge
+from socialrec.errors import StoreError
+from socialrec.model import Document
+
+T = TypeVar("T")
+Query = Mapping[str, Any]
+Sort = Sequence[tuple[str, int]]
+Change = UpdateOne | UpdateMany | ReplaceOne[Any]
+
+log = logging.getLogger(__name__)
+
+_DUPLICATE_KEY = 11000
+_SHUTTING_DOWN = frozenset({91, 189, 11600, 11602})
+_RETRY_SECONDS = 0.25
+
+
+class Database:
+    """While the server is away, an operation waits up to `patience` seconds and is sent again.
+
+    So every write must be safe to repeat. Any other failure is a StoreError.
+    """
+
+    def __init__(self, bridge: Bridge, database: AsyncDatabase[Document], *, patience: float) -> None:
+        self.bridge = bridge
+        self.patience = patience
+        self.away = False
+        self._database = database
+
+    @property
+    def name(self) -> str:
+        return self._database.name
+
+    @property
+    def codec_options(self) -> CodecOptions[Document]:
+        return self._database.codec_options
+
+    async def run(self, operation: Callable[[AsyncDatabase[Document]], Awaitable[T]]) -> T:
+        """Run an asyncio operation on pymongo's own database object."""
+        return await self.bridge.run(self._persist(operation))
+
+    async def _persist(self, operation: Callable[[AsyncDatabase[Document]], Awaitable[T]]) -> T:
+        began = time.monotonic()
+        while True:
+            try:
+                result = await operation(self._database)
+            except PyMongoError as error:
+                if not _is_passing(error) or time.monotonic() - began >= self.patience:
+                    raise _translated(error) from error
+                if not self.away:
+                    log.warning("MongoDB is away. Paid calls stop, and results in hand wait for it.")
+                self.away = True
+                await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                if self.away:
+                    log.info("MongoDB is back.")
+                self.away = False
+                return result
+
+    async def find(
+        self,
+        collection: str,
+        query: Query,
+        fields: Query | None = None,
+        *,
+        sort: Sort | None = None,
+        limit: int = 0,
+    ) -> list[Document]:
+        return await self.run(
+            lambda db: (
+                db[collection].find(query, fields, sort=sort, limit=limit, batch_size=100_000).to_list()
+            )
+        )
+
+    async def find_one(self, collection: str, query: Query, fields: Query | None = None) -> Document | None:
+        return await self.run(lambda db: db[collection].find_one(query, fields))
+
+    async def by_id(
+        self, collection: str, ids: Iterable[str], fields: Query | None = None
+    ) -> dict[str, Document]:
+        wanted = list(ids)
+        found = await self.find(collection, {"_id": {"$in": wanted}}, fields) if wanted else []
+        return {document["_id"]: document for document in found}
+
+    async def count(self, collection: str, query: Query | None = None) -> int:
+        if query is None:
+            return await self.run(lambda db: db[collection].estimated_document_count())
+        return await self.run(lambda db: db[collection].count_documents(query))
+
+    async def aggregate(self, collection: str, stages: Sequence[Query]) -> list[Document]:
+        async def operation(db: AsyncDatabase[Document]) -> list[Document]:
+            return await (await db[collection].aggregate(stages, allowDiskUse=True)).to_list()
+
+        return await self.run(operation)
+
+    async def pages(
+        self,
+        collection: str,
+        query: Query,
+        fields: Query | None = None,
+        *,
+        sort: Sort | None = None,
+        size: int = 1000,
+    ) -> AsyncIterator[list[Document]]:
+        """Stream a result of any length. A cursor cannot outlive its server, so an outage is a StoreError."""
+        cursor = self._database[collection].find(query, fields, sort=sort, batch_size=size)
+        try:
+            while page := await self.bridge.run(cursor.to_list(size)):
+                yield page
+        except PyMongoError as error:
+            raise _translated(error) from error
+
+    async def insert(self, collection: str, documents: Sequence[Any]) -> set[int]:
+        """Insert the documents, and give the positions of those that were there already."""
+
+        async def operation(db: AsyncDatabase[Document]) -> set[int]:
+            try:
+                await db[collection].insert_many(documents, ordered=False)
+            except BulkWriteError as error:
+                return _duplicates(error)
+            return set()
+
+        return await self.run(operation) if documents else set()
+
+    async def change(self, collection: str, changes: Sequence[Change]) -> int:
+        """Apply the changes, and count the documents that they matched or made."""
+
+        async def operation(db: AsyncDatabase[Document]) -> int:
+            try:
+                result = (await db[collection].bulk_write(changes, ordered=False)).bulk_api_result
+            except BulkWriteError as error:
+                _duplicates(error)  # An upsert whose condition fails collides with the document it spares.
+                result = dict(error.details)
+            return int(result["nMatched"] + result["nUpserted"])
+
+        return await self.run(operation) if changes else 0
+
+
+def _duplicates(error: BulkWriteError) -> set[int]:
+    failures = error.details["writeErrors"]
+    if error.details["writeConcernErrors"] or any(failure["code"] != _DUPLICATE_KEY for failure in failures):
+        raise error
+    return {failure["index"] for failure in failures}
+
+
+def _causes(error: BulkWriteError) -> list[Document]:
+    failures = [*error.details["writeErrors"], *error.details["writeConcernErrors"]]
+    return [failure for failure in failures if failure["code"] != _DUPLICATE_KEY]
+
+
+def _is_passing(error: PyMongoError) -> bool:
+    if isinstance(error, BulkWriteError):
+        return all(failure["code"] in _SHUTTING_DOWN for failure in _causes(error))
+    return isinstance(error, ConnectionFailure) or (
+        isinstance(error, OperationFailure) and error.code in _SHUTTING_DOWN
+    )
+
+
+def _translated(error: PyMongoError) -> StoreError:
+    if isinstance(error, BulkWriteError):
+        return StoreError(f"MongoDB refused a write: {_causes(error)[0]['errmsg']}")
+    if isinstance(error, ConnectionFailure):
+        return StoreError(f"MongoDB does not answer: {str(error).split(' (configured timeouts')[0]}")
+    return StoreError(f"MongoDB refused: {str(error).split(', full error')[0]}")

@@ -1,0 +1,20 @@
+"""The `rates` collection: for each rate limit, the timetable that all processes share."""
+
+from pymongo import ReturnDocument
+
+from socialrec.store.database import Database
+
+_NOW = {"$divide": [{"$toLong": "$$NOW"}, 1000]}
+
+
+async def claim_stretch(database: Database, name: str, length: float, slack: float) -> float:
+    """See `actors.RateChannel`."""
+    start = {"$max": ["$free_at", {"$subtract": [_NOW, slack]}]}
+    change = [{"$set": {"free_at": {"$add": [start, length]}, "delay": {"$subtract": [start, _NOW]}}}]
+    booked = await database.run(
+        lambda db: db.rates.find_one_and_update(
+            {"_id": name}, change, upsert=True, return_document=ReturnDocument.AFTER
+        )
+    )
+    assert booked
+    return float(booked["delay"])

@@ -1,0 +1,61 @@
+"""A real mongod and a sandbox for each test process, and a fresh database and bill for each test."""
+
+import math
+import os
+import secrets
+
+import pymongo
+import pytest
+
+from socialrec.local.server import using
+from socialrec.sandbox.control import Sandbox, sandbox_process
+from socialrec.sandbox.settings import sandboxed
+from socialrec.settings import Policy, Settings
+from tests.support.world import World
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_of_the_developer(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("SOCIALREC_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("SOCIALREC_CONFIG", os.devnull)
+
+
+@pytest.fixture(scope="session")
+def mongo_uri(tmp_path_factory):
+    with using(tmp_path_factory.mktemp("mongo")) as uri:
+        yield uri
+
+
+@pytest.fixture(scope="session")
+def mongo(mongo_uri):
+    with pymongo.MongoClient(mongo_uri, tz_aware=True) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def sandbox_url():
+    with sandbox_process() as url:
+        yield url
+
+
+@pytest.fixture
+async def sandbox(sandbox_url):
+    """Every target that is not scripted is alive and ordinary."""
+    sandbox = Sandbox(sandbox_url)
+    await sandbox.reset(plain=True)
+    return sandbox
+
+
+@pytest.fixture
+def settings(mongo, mongo_uri, sandbox_url):
+    """Every key set, no cap and no rate limit."""
+    base = Settings(mongo_uri=mongo_uri, rate_scale=math.inf, policy=Policy(daily_budget=None))
+    settings = sandboxed(base, gateway=sandbox_url, database=f"test_{secrets.token_hex(6)}")
+    yield settings
+    mongo.drop_database(settings.database)
+
+
+@pytest.fixture
+def world(settings, sandbox, mongo):
+    return World(settings, sandbox, mongo[settings.database])
