@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 import attrs
 
 from socialrec.model import Result, Status, Target
 from socialrec.platforms import markup
 from socialrec.platforms.contract import Call, Link, Provider, Route
-from socialrec.platforms.links import classify_raw, parse_canonical
+from socialrec.platforms.links import classify_raw
 from socialrec.platforms.replies import url_of
 from socialrec.urls import resolve
 
@@ -43,7 +44,7 @@ def shortlink_provider(
 
 
 def _host(target: Target) -> str:
-    return parse_canonical(url_of(target)).host
+    return urlsplit(url_of(target)).netloc
 
 
 @attrs.frozen
@@ -95,7 +96,7 @@ class _Resolver:
 def _refreshes_to(response: Response) -> str | None:
     if response.status != 200:
         return None
-    page = markup.parse(markup.decode(response.body, response.headers.get("content-type")))
+    page = markup.parse(markup.decode(response.body, response.headers.get("content-type")), scripting=False)
     meta = page.tree.css_first('meta[http-equiv="refresh" i]')
     place = markup.refresh_target(meta.attrs.sget("content")) if meta else None
     return resolve(response.url, place) if place else None
