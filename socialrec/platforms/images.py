@@ -38,9 +38,10 @@ _DAG_PB_V1_LENGTH = 59
 def canonical_image(raw: str) -> str | None:
     """Like `to_canonical`, but `ipfs://` and `ar://` URLs and a bare content id are images too."""
     raw = raw.strip()
+    if raw.count("://") < 2:
+        raw = raw.replace(" ", "%20")  # It is a part of a file's name, not the end of the URL.
     if len(raw) > MAX_URL_LENGTH:
         return None
-    raw = raw.replace(" ", "%20")
     for scheme, pattern in (("ipfs", _STORED), ("ar", _PERMANENT)):
         if raw.isprintable() and (found := pattern.fullmatch(raw)):
             return f"{scheme}://{found['id']}{_file(found)}"

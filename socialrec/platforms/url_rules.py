@@ -4,6 +4,10 @@ from socialrec.model import Target
 from socialrec.platforms import rows
 from socialrec.platforms.contract import Link
 from socialrec.urls import Url
+from socialrec.urls.paths import Shapes
+from socialrec.urls.tracking import without_tracking
+from socialrec.urls.url import compose
+from socialrec.urls.wrappers import wrapped_url
 
 _MAX_ID = 2**63 - 1
 
@@ -19,6 +23,26 @@ def fits_64_bits(number: str) -> bool:
 def with_www(names: str) -> frozenset[str]:
     """These space-separated hosts, with and without `www.`."""
     return frozenset(prefix + name for name in names.split() for prefix in ("", "www."))
+
+
+def without_trackers(home: str, url: Url, tracking: frozenset[str] = frozenset()) -> str:
+    """The canonical form of a page whose query may matter, such as a playlist or a signed file."""
+    return compose(home + url.path, without_tracking(url.query, tracking))
+
+
+def by_shape(
+    home: str, path: str, url: Url, shapes: Shapes, *, wraps: tuple[str, ...], tracking: frozenset[str]
+) -> str:
+    """The canonical form on a site whose known shapes are named by their path alone, here already tidied.
+
+    The shape `wrapper` gives the URL in one of the parameters `wraps`.
+    """
+    if not url.query:
+        return home + path
+    kind, _ = shapes.find(path)
+    if kind == "wrapper" and (wrapped := wrapped_url(url, *wraps)):
+        return wrapped
+    return home + path if kind else without_trackers(home, url, tracking)
 
 
 def plain_words(text: str | None) -> str:

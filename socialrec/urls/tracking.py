@@ -12,7 +12,7 @@ _NAMES = """
 _TRACKING = frozenset(_NAMES.split())
 _TRACKING_PREFIXES = ("utm_", "__cf_chl_")
 _SIGNED = re.compile(
-    r"(?:^|&)(?:(?:[\w-]{0,20}signature|sig|hmac)=|(?:s|hm)=[0-9a-f]{32}|oh=[\w-]{20})", re.IGNORECASE
+    r"(?:^|&)(?:(?:[\w-]{0,20}signature\w{0,2}|sig|hmac)=|(?:s|hm)=[0-9a-f]{32}|oh=[\w-]{20})", re.IGNORECASE
 )
 # A route (`/a`, `!a`), a state (`a=1`) or a key (long, with digits and both cases) selects what a page shows.
 _SELECTS = re.compile(r"[/!].|[^/=]+[/=]|(?=\D*\d)(?=[^a-z]*[a-z])(?=[^A-Z]*[A-Z])[\w-]{20}")

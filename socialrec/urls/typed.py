@@ -19,7 +19,7 @@ _OTHER_SCHEME = re.compile(r"(?:about|blob|data|file|ftp|javascript|mailto|vbscr
 _SCHEME = re.compile(r"https?://", _FLAGS)
 _BARE_HOST = re.compile(r"(?://)?((?:[\w-]{1,63}\.){1,10}[^\W\d_][\w-]{1,62})(?::\d{1,5})?(?![\w@-])")
 _LIKELY_DOMAIN = re.compile(r"www\..*|[a-z0-9.-]+\.(?:[a-z]{3,}|ai|cc|co|fi|gg|io|me|so|to|tv|uk|us)")
-_OPEN_SEARCH = re.compile(r"[?&](?:q|query|search_query|text)=[^&#]*\Z")
+_OPEN_SEARCH = re.compile(r"(?:q|query|search_query|text)=[^#]*")
 _REST_OF_FILE_NAME = re.compile(r"[\w ()-]{1,100}\.(?:gif|html?|jpe?g|pdf|png|webp)", re.IGNORECASE)
 _WORD = re.compile(r"[^\s<>\"`“”«»、。，！？；（）【】「」]+")
 _PUNCTUATION = ".,;:!?*|'’…([{"
@@ -55,7 +55,7 @@ def _written_in_value(text: str, has_plain_paths: HostTest) -> list[str]:
     first, *rest = text.split(maxsplit=1)
     if not _SCHEME.match(first):
         return urls_in_prose(text, has_plain_paths)
-    if (not rest or _goes_on(first, rest[0])) and len(_unglued(text, has_plain_paths)) == 1 and parse(text):
+    if (not rest or _goes_on(first, rest[0])) and _unglued(text, has_plain_paths) == [text] and parse(text):
         # All of it is one URL, so a final full stop may belong to it, as in `/wiki/King_Jr.`.
         return [text]
     # In `https://happy dog.com` the last word is the end of a broken host, not a site.
@@ -66,7 +66,9 @@ def _goes_on(url: str, rest: str) -> bool:
     """Whether the space after a URL is a part of it that was left unencoded."""
     if "://" in rest:
         return False
-    return bool(_OPEN_SEARCH.search(url) or (url.count("/") > 2 and _REST_OF_FILE_NAME.fullmatch(rest)))
+    if "?" in url:
+        return bool(_OPEN_SEARCH.fullmatch(url.partition("?")[2].rpartition("&")[2]))
+    return url.count("/") > 2 and bool(_REST_OF_FILE_NAME.fullmatch(rest))
 
 
 def urls_in_prose(text: str, has_plain_paths: HostTest, *, bare_domains: bool = True) -> list[str]:
@@ -93,7 +95,14 @@ def _with_scheme(text: str, *, in_prose: bool) -> str:
 def _unglued(word: str, has_plain_paths: HostTest) -> list[str]:
     """The URLs that run together in one word, without any text before the first."""
     starts = list(_starts(word, has_plain_paths))
-    return [word[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
+    urls = [word[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
+    return [url for url in urls[:-1] if not _is_form_prefix(url, has_plain_paths)] + urls[-1:]
+
+
+def _is_form_prefix(url: str, has_plain_paths: HostTest) -> bool:
+    """A form that asks for a handle puts `https://t.me/` before the whole URL that was pasted into it."""
+    site = url.partition("://")[2].rstrip("/@")
+    return "/" not in site and has_plain_paths(_host(site))
 
 
 def _starts(word: str, has_plain_paths: HostTest) -> Iterator[int]:
@@ -114,8 +123,10 @@ def _carries(outer: str, inner: str, has_plain_paths: HostTest) -> bool:
         return True
     if "?" in outer or "#" in outer:
         return not _ENDS_A_VALUE.fullmatch(outer[-3:])
-    is_below_a_folder = outer.endswith("/") and outer.count("/") > 1
-    return is_below_a_folder and host != _host(inner) and not has_plain_paths(host)
+    if not outer.endswith("/") or host == _host(inner) or has_plain_paths(host):
+        return False
+    # After a slash it is what a proxy fetches, unless a social link was pasted after a home page.
+    return outer.count("/") > 1 or not has_plain_paths(_host(inner))
 
 
 def _host(text: str) -> str:
@@ -125,6 +136,10 @@ def _host(text: str) -> str:
 def without_punctuation(text: str, marks: str = _PUNCTUATION) -> str:
     """Without the marks that end it, and the closing brackets that it never opened."""
     text = text.rstrip(marks)
-    while (last := text[-1:]) in _OPENERS and text.count(last) > text.count(_OPENERS[last]):
+    if text[-1:] not in _OPENERS:
+        return text
+    unopened = {closer: text.count(closer) - text.count(opener) for closer, opener in _OPENERS.items()}
+    while unopened.get(text[-1:], 0) > 0:
+        unopened[text[-1]] -= 1
         text = text[:-1].rstrip(marks)
     return text

@@ -14,7 +14,15 @@ _PARTS = re.compile(
     (:[0-9]+)? (/[^?\#]*) \??([^\#]*) \#?(.*)""",
     re.VERBOSE,
 )
+# Most URLs are spelled so plainly that a browser would change nothing, and asking it is half of their cost.
+_PLAIN = re.compile(
+    r"""(https?)://((?:(?!xn--)[a-z0-9-]{1,50}\.){1,4}[a-z]{2,20})
+    ((?:/(?!\.|%2[eE])[\w!$%&()*+,.:;=@~-]*)*) (?:\?([\w!$%&()*+,.:;=@~/-]+))?""",
+    re.ASCII | re.VERBOSE,
+)
 _MAX_HOST_LENGTH = 253
+# Punycode takes quadratic time, so a host that cannot be valid is refused before it is encoded.
+_HUGE_HOST = re.compile(r"\w+:[/\\]*[^/\\?#]{1000}")
 
 
 @attrs.frozen
@@ -56,6 +64,13 @@ def compose(base: str, query: str = "", fragment: str = "") -> str:
 
 def parse(text: str) -> Url | None:
     """None unless the text is an http(s) URL whose host could be on the internet."""
+    if len(text) < MAX_URL_LENGTH and (plain := _PLAIN.fullmatch(text)):
+        scheme, host, path, query = plain.groups("")
+        if path:
+            return Url(text, scheme, host, path, query, "")
+        return Url(compose(f"{scheme}://{host}/", query), scheme, host, "/", query, "")
+    if _HUGE_HOST.match(text):
+        return None
     try:
         parts = _PARTS.fullmatch(ada_url.normalize_url(text))
     except ValueError:

@@ -1,11 +1,9 @@
 """GitHub's URLs: repositories and their owners."""
 
 from socialrec.platforms.contract import Link
-from socialrec.platforms.url_rules import target_link, unsupported, with_www
+from socialrec.platforms.url_rules import target_link, unsupported, with_www, without_trackers
 from socialrec.urls import Url
 from socialrec.urls.paths import Shapes, any_of, tidy
-from socialrec.urls.tracking import without_tracking
-from socialrec.urls.url import compose
 from socialrec.urls.wrappers import wrapped_url
 
 NAME = "gh"
@@ -42,7 +40,7 @@ def canonical(url: Url) -> str:
     # An image in a repository is served only with `raw`.
     if kind and url.param("raw") is None:
         return _HOME + path
-    return compose(_HOME + path, without_tracking(url.query))
+    return without_trackers(_HOME, url)
 
 
 def classify(url: Url) -> Link:

@@ -1,28 +1,14 @@
 """Instagram."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-from socialrec.platforms.contract import Platform, Provider
+from socialrec.platforms.contract import Platform
 from socialrec.platforms.instagram import assemble, urls
-
-if TYPE_CHECKING:
-    from socialrec.settings import Settings
-
-
-def providers(settings: Settings) -> Sequence[Provider]:
-    from socialrec.platforms.instagram import client
-
-    return client.providers(settings)
-
+from socialrec.platforms.lazy import client_providers
 
 PLATFORM = Platform(
     name=urls.NAME,
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,
-    providers=providers,
+    providers=client_providers(__name__),
     gather=assemble.gather,
 )

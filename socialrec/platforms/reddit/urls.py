@@ -2,11 +2,9 @@
 
 from socialrec.model import Target
 from socialrec.platforms.contract import Link
-from socialrec.platforms.url_rules import target_link, unsupported, with_www
+from socialrec.platforms.url_rules import by_shape, target_link, unsupported, with_www
 from socialrec.urls import Url
 from socialrec.urls.paths import Shapes, any_of, tidy
-from socialrec.urls.tracking import without_tracking
-from socialrec.urls.url import compose
 from socialrec.urls.wrappers import wrapped_url
 
 NAME = "rd"
@@ -47,12 +45,7 @@ def canonical(url: Url) -> str:
         return f"{_HOME}/comments{path}"
     if path.startswith("/u/"):
         path = "/user/" + path.removeprefix("/u/")
-    if not url.query:
-        return _HOME + path
-    kind, _ = _SHAPES.find(path)
-    if kind == "wrapper" and (wrapped := wrapped_url(url, "dest")):
-        return wrapped
-    return _HOME + path if kind else compose(_HOME + path, without_tracking(url.query, _TRACKING))
+    return by_shape(_HOME, path, url, _SHAPES, wraps=("dest",), tracking=_TRACKING)
 
 
 def classify(url: Url) -> Link:

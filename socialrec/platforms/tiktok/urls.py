@@ -6,6 +6,7 @@ from socialrec.model import Target
 from socialrec.platforms.contract import Link
 from socialrec.platforms.url_rules import (
     NUMBER,
+    by_shape,
     fits_64_bits,
     search_link,
     target_link,
@@ -14,9 +15,8 @@ from socialrec.platforms.url_rules import (
 )
 from socialrec.urls import Url
 from socialrec.urls.paths import Shapes, any_of, tidy
-from socialrec.urls.tracking import only_params, without_tracking
+from socialrec.urls.tracking import only_params
 from socialrec.urls.url import compose
-from socialrec.urls.wrappers import wrapped_url
 
 NAME = "tt"
 _HOME = "https://www.tiktok.com"
@@ -46,14 +46,9 @@ def canonical(url: Url) -> str:
     path = tidy(url.path)
     if url.host in _SHORT_HOSTS:
         return f"https://{url.host}{path}"
-    if not url.query:
-        return _HOME + path
-    kind, _ = _SHAPES.find(path)
-    if kind == "search":
+    if url.query and _SHAPES.find(path)[0] == "search":
         return compose(_HOME + path, only_params(url.query, ("q",)))
-    if kind == "wrapper" and (wrapped := wrapped_url(url, "redirect_url", "target")):
-        return wrapped
-    return _HOME + path if kind else compose(_HOME + path, without_tracking(url.query, _TRACKING))
+    return by_shape(_HOME, path, url, _SHAPES, wraps=("redirect_url", "target"), tracking=_TRACKING)
 
 
 def classify(url: Url) -> Link:

@@ -13,11 +13,10 @@ from socialrec.platforms.url_rules import (
     target_link,
     unsupported,
     with_www,
+    without_trackers,
 )
 from socialrec.urls import Url
 from socialrec.urls.paths import Shapes, any_of, tidy
-from socialrec.urls.tracking import without_tracking
-from socialrec.urls.url import compose
 from socialrec.urls.wrappers import wrapped_url
 
 NAME = "x"
@@ -68,7 +67,7 @@ def canonical(url: Url) -> str:
     kind, _ = _SHAPES.find(path)
     if kind in _NAMED_BY_PATH:
         return HOME + path
-    return _named_by_query(url, kind) or compose(HOME + path, without_tracking(url.query, _TRACKING))
+    return _named_by_query(url, kind) or without_trackers(HOME, url, _TRACKING)
 
 
 def _named_by_query(url: Url, kind: str) -> str | None:
@@ -110,9 +109,3 @@ def _intent(url: Url) -> Link:
     whole = plain_words(f"{text or ''} {shared or ''}")
     row = rows.content(NAME, f"intent:{whole}", "intent", url=url.text, body=text, outbound_urls=[shared])
     return Link(url.text, NAME, "x_intent", key, row=row)
-
-
-def written_handle(url: Url) -> str | None:
-    """The lower-cased handle that a tweet's URL claims as its author. X does not check it."""
-    first = url.segments[0].lower()
-    return None if first in ("i", "status", "statuses") else first

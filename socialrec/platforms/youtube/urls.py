@@ -5,10 +5,10 @@ from urllib.parse import unquote
 
 from socialrec.model import Target
 from socialrec.platforms.contract import Link
-from socialrec.platforms.url_rules import target_link, unsupported, with_www
+from socialrec.platforms.url_rules import target_link, unsupported, with_www, without_trackers
 from socialrec.urls import Url
 from socialrec.urls.paths import Shapes, any_of, tidy
-from socialrec.urls.tracking import only_params, without_tracking
+from socialrec.urls.tracking import only_params
 from socialrec.urls.url import compose
 from socialrec.urls.wrappers import wrapped_url
 
@@ -64,7 +64,7 @@ def canonical(url: Url) -> str:
         return compose(_HOME + path, only_params(url.query, ("t",)))
     if kind == "wrapper" and (wrapped := wrapped_url(url, "q", "u", "next", "next_url")):
         return wrapped
-    return _HOME + path if kind else compose(_HOME + path, without_tracking(url.query, _TRACKING))
+    return _HOME + path if kind.startswith("youtube_") else without_trackers(_HOME, url, _TRACKING)
 
 
 def _watch(video_id: str, url: Url) -> str:
@@ -82,11 +82,15 @@ def classify(url: Url) -> Link:
             return target_link(url, NAME, "youtube_video", video[1])
         case "youtube_video" | "youtube_channel":
             return target_link(url, NAME, kind, key)
-        case "youtube_handle" | "youtube_user" | "youtube_custom" if _CHANNEL_NAME.fullmatch(unquote(key)):
-            name = unquote(key).lower()
+        case "youtube_handle" | "youtube_user" | "youtube_custom" if name := _channel_name(key):
             page = _custom_page(url, key) if kind == "youtube_custom" else None
             return Link(url.text, NAME, "youtube_channel", name, Target(kind, name, page))
     return unsupported(url, NAME)
+
+
+def _channel_name(segment: str) -> str | None:
+    name = unquote(segment).lower()
+    return name if _CHANNEL_NAME.fullmatch(name) and name.isprintable() else None
 
 
 def _custom_page(url: Url, name: str) -> str:
