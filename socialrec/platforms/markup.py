@@ -67,10 +67,12 @@ def decode(body: bytes, content_type: str | None) -> str:
     return html_to_unicode(content_type, body)[1]
 
 
-def parse(html: str) -> Markup:
+def parse(html: str, *, scripting: bool = True) -> Markup:
+    """Without `scripting`, the content of `<noscript>` is markup rather than one piece of text."""
     visible, scripts = _set_bulk_aside(_INLINE_DATA.sub(b",", html.encode(errors="replace")))
     tame = _CLOSES_FORMATTING.sub(b"</x-", _OPENS_FORMATTING.sub(b"<x-", visible))
-    return Markup(LexborHTMLParser(tame, options=LexborDocumentOptions.WO_EVENTS), visible, scripts)
+    tree = LexborHTMLParser(tame, options=LexborDocumentOptions.WO_EVENTS, scripting=scripting)
+    return Markup(tree, visible, scripts)
 
 
 def _set_bulk_aside(source: bytes) -> tuple[bytes, bytes]:
