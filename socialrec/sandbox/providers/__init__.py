@@ -1,0 +1,1 @@
+"""The outside services as the sandbox plays them, one family a file."""
