@@ -32,7 +32,7 @@ def providers(settings: Settings) -> Sequence[Provider]:
         rate=10,
         concurrency=8,
         quota=Quota(requests=5000 if token else 60, seconds=_WINDOW_SECONDS),
-        probe=Target("github_owner", "github"),
+        probe=Target("github_repo", "octocat/hello-world"),
         advice=None if token else "With a GitHub token, which is free, 60 requests an hour become 5,000.",
     )
     return [provider]
