@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from socialrec.cli.options import json_option
+from socialrec.errors import StoreError
+
 if TYPE_CHECKING:
     from pathlib import Path
 
     from socialrec.local.server import ServerStatus
-
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
 @click.group()
@@ -23,7 +24,7 @@ def db() -> None:
 
 
 @db.command()
-@_json_option
+@json_option
 def start(as_json: bool) -> None:
     """Keep it up until `db stop`, and print its URI."""
     from socialrec.local import server
@@ -33,10 +34,9 @@ def start(as_json: bool) -> None:
 
 
 @db.command()
-@_json_option
+@json_option
 def stop(as_json: bool) -> None:
     """Stop it, and wait until it has stopped."""
-    from socialrec.errors import StoreError
     from socialrec.local import server
 
     if not server.stop(_home()):
@@ -46,7 +46,7 @@ def stop(as_json: bool) -> None:
 
 
 @db.command()
-@_json_option
+@json_option
 def status(as_json: bool) -> None:
     """Show its state, process id and URI."""
     from socialrec.local import server

@@ -41,8 +41,16 @@ class Keeper:
         self._next_start = 0.0
 
     def run(self) -> None:
+        try:
+            self._keep()
+        finally:
+            # If its folder is gone, an orderly stop would write into whichever folder takes that place.
+            self._kill_child()
+
+    def _keep(self) -> None:
+        our_lock = self._folder.keeper_lock.stat()
         last_used = time.monotonic()
-        while True:
+        while os.path.samestat(our_lock, self._folder.keeper_lock.stat()):
             self._watch_child()
             if (alone := try_lock(self._folder.users_lock)) is None:
                 last_used = time.monotonic()
@@ -50,26 +58,27 @@ class Keeper:
                 with alone:
                     lingers = self._folder.has_server() and time.monotonic() < last_used + LINGER_SECONDS
                     if not lingers and not self._folder.kept.exists():
-                        self.stop_server()
+                        self._stop_server()
                         return
             if self._child is None and time.monotonic() >= self._next_start:
                 self._start_server()
             self._rotate_log()
             time.sleep(_TICK_SECONDS)
 
-    def stop_server(self) -> None:
-        with suppress(ProcessLookupError, FileNotFoundError, subprocess.TimeoutExpired):
-            if self._child is not None:
-                self._child.terminate()
-                self._child.wait(_STOP_SECONDS)
-            elif pid := self._folder.server_pid():
+    def _stop_server(self) -> None:
+        if pid := (self._child.pid if self._child else self._folder.server_pid()):
+            with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGTERM)
-                while self._folder.has_server():
-                    time.sleep(_TICK_SECONDS)
-        if self._child is not None:
-            self._child.kill()  # If it hangs. The journal has every write.
-            self._child.wait()
+        deadline = time.monotonic() + _STOP_SECONDS
+        while self._folder.has_server() and time.monotonic() < deadline:
+            time.sleep(_TICK_SECONDS / 5)
+        self._kill_child()
         self._folder.socket.unlink(missing_ok=True)
+
+    def _kill_child(self) -> None:
+        if self._child is not None:
+            self._child.kill()  # The journal has every write.
+            self._child.wait()
 
     def _start_server(self) -> None:
         if (lock := try_lock(self._folder.server_lock)) is None:
@@ -117,12 +126,10 @@ def main(home: str, mongod: str) -> None:
     folder = Folder(Path(home))
     # A supervisor signals all processes at once, and the commands still need mongod to store what they hold.
     signal.signal(signal.SIGTERM, lambda *_: folder.kept.unlink(missing_ok=True))
-    keeper = Keeper(folder, mongod)
     try:
-        keeper.run()
-    except OSError as error:  # Most likely the folder was deleted.
-        keeper.stop_server()
-        sys.exit(str(error))
+        Keeper(folder, mongod).run()
+    except OSError as error:
+        sys.exit(str(error))  # One line in the log, for the command that waits to quote.
 
 
 if __name__ == "__main__":
