@@ -1,20 +1,12 @@
 import httpx
 import pytest
 
-from socialrec.sandbox.control import Sandbox, sandbox_process
-
 KEYS = {"x-api-key": "k", "Authorization": "Bearer k", "X-Goog-Api-Key": "k"}
 
 
-@pytest.fixture(scope="session")
-def own_sandbox_url():
-    with sandbox_process() as url:
-        yield url
-
-
 @pytest.fixture
-async def sandbox(own_sandbox_url):
-    sandbox = Sandbox(own_sandbox_url)
+async def sandbox(sandbox):
+    """The whole invented world, where other tests get the plain one."""
     await sandbox.reset()
     return sandbox
 

@@ -16,6 +16,7 @@ _STYLE = "".join(
     f".c{n}{{margin:{n % 9}px auto;padding:{n % 5}px;color:#{n * 4099:06x};display:flex}}" for n in range(60)
 )
 _MENU = "".join(f'<li class="c{n}"><a href="/section/{n}">Section {n}</a></li>' for n in range(24))
+_FILLER = b'<div class="c1"><p>%s</p></div>\n' % Dice(0, "filler", 0).paragraph().encode()
 _END = b"</body></html>"
 
 
@@ -81,9 +82,6 @@ def feed(host: str, contents: Mapping[str, Content]) -> str:
     host = escape(host)
     return f"""<?xml version="1.0" encoding="UTF-8"?>
 <rss version="2.0"><channel><title>{host}</title><link>https://{host}/</link>{items}</channel></rss>"""
-
-
-_FILLER = b'<div class="c1"><p>%s</p></div>\n' % Dice(0, "filler", 0).paragraph().encode()
 
 
 @lru_cache(maxsize=1)

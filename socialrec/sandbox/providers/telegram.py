@@ -11,6 +11,7 @@ from socialrec.sandbox.world import Profile
 
 _KINDS: tuple[ChatKind, ...] = (*("channel",) * 14, *("group",) * 7, "restricted_channel", "bot", "user")
 _GUARDS = ("safeguard",) * 6 + ("delugebuybot", "safeguard_verify_gate_bot", "safeguardd_bot")
+_INVITATION = "Click below to verify you&#39;re human"
 _LOGO = "https://telegram.org/img/t_logo_2x.png"
 
 
@@ -69,18 +70,16 @@ class Telegram(Provider):
         }.get(chat.kind, ("View", "View in Telegram", [f"{count} subscribers"]))
         extra = "".join(f'<div class="tgme_page_extra">{line}</div>\n' for line in extras)
         about = _about(profile, "tgme_page_description " if chat.kind == "bot" else "tgme_page_description")
-        preview = f'<a class="tgme_page_context_link" href="/s/{name}">Preview channel</a>'
+        link = f'<a class="tgme_page_context_link" href="/s/{name}">Preview channel</a>'
+        preview = f'<div class="tgme_page_context_link_wrap">{link}</div>'
         body = f"""<div class="tgme_page_photo"><a href="tg://resolve?domain={name}">\
 <img class="tgme_page_photo_image" src="{_photo(profile)}"></a></div>
 <div class="tgme_page_title" dir="auto">\n  <span dir="auto">{title}</span>\n</div>
 {extra}{about}
 {_action(name, button)}
-<div class="tgme_page_context_link_wrap">{preview if chat.kind.endswith("channel") else ""}</div>"""
+{preview if chat.kind.endswith("channel") else ""}"""
         head = _head(f"Telegram: {verb} @{name}", title, _photo(profile), profile.bio)
         return text_reply(_card_page(head, body))
-
-
-_INVITATION = "Click below to verify you&#39;re human"
 
 
 def _varied(name: str, dice: Dice) -> TelegramChat:

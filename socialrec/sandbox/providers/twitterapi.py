@@ -18,6 +18,7 @@ _FLOOR = 15
 _ENDLESS_CREDITS = 100_000_000
 _TIERS = ((50_000, 20), (10_000, 10), (5_000, 6), (1_000, 3))
 _FREE_TIER = 0.2
+_VISIBLE = ("alive", "private")
 _SUCCESS = {"status": "success", "msg": "success"}
 _SUSPENDED = {"unavailable": True, "message": "User is suspended", "unavailableReason": "Suspended"}
 _UNBILLED = {
@@ -235,9 +236,6 @@ class TwitterApi(Provider):
             "pinnedTweetIds": [],
             "entities": _bio_entities(profile),
         }
-
-
-_VISIBLE = ("alive", "private")
 
 
 def _user_fields(profile: Profile) -> Json:

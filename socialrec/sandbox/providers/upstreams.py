@@ -167,7 +167,7 @@ class SolanaTracker(_Upstream):
         newest_first = request.query.get("sortOrder", "desc") == "desc"
         # The cursor names the first row of the next page.
         moment, _, address = request.query.get("cursor", "").partition("_")
-        if address and moment.isdecimal():
+        if address and moment.isdecimal() and len(moment) <= 13:
             first, last = (first, int(moment)) if newest_first else (int(moment), last)
         elif moment:
             raise BadRequest("the cursor is not valid")
