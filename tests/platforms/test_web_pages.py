@@ -88,6 +88,8 @@ async def test_a_page_gives_its_text_links_trackers_and_addresses():
         ("<h1>This domain is for sale!</h1>", "parked"),
         ('<script>window.location.href="/lander"</script>', "parked"),
         (f"{PROSE} Someone should buy this domain.", "landing"),
+        ('<a href="https://x.com/frog">Follow</a><script src="/a.js"></script>', "landing"),
+        ("Coming soon", "none"),
         ("", "none"),
     ],
 )

@@ -21,7 +21,7 @@ _DAY = 24 * 3600
 def providers(settings: Settings) -> Sequence[Provider]:
     visitor = Visitor()
     key = settings.urlscan_api_key
-    further = {"rdap": (0.55, 1), "urlscan": (0.55, 1), "feed": (0.02, 1)}
+    further = {"rdap": (0.55, 1), "urlscan": (0.55, 1), "feed": (0.05, 1)}
     return (
         shortlink_provider("shortlink", leads_to={"page": (0.8, 1), "x_tweet": (0.2, 1)}),
         Provider(

@@ -33,7 +33,7 @@ _FOR_SALE = re.compile(
     r"|(?:buy|purchase) this domain|parked (?:domain|free)|recently been registered with"
 )
 _PARKING_SCRIPTS = (b'"/lander"', b"sedoparking.com", b"parkingcrew.net", b"window.park =", b"parking-lander")
-_SHELL_TEXT = 80
+_FEW_WORDS = 80
 _LITTLE_TEXT = 200
 _SHORT_TEXT = 1500
 
@@ -85,9 +85,9 @@ def _read_html(page: Fetched, data: Document) -> Result:
     title = meta.get("og:title") or heading or _text_of(tree, "h1", rows.MAX_NAME)
     published_at = _published_at(tree, meta, scripts, is_article)
     image = meta.get("og:image")
-    links = [markup.refresh_target(meta.get("refresh", "")) or "", *markup.hrefs(tree)]
+    links = _outbound([markup.refresh_target(meta.get("refresh", "")) or "", *markup.hrefs(tree)], page.site)
     data |= {
-        "pattern": _pattern(title, text, scripts, is_article),
+        "pattern": _pattern(title, text, scripts, is_article=is_article, links_out=bool(links)),
         "description": rows.text(meta.get("og:description") or meta.get("description")),
         "trackers": marks.trackers(scripts),
         "addresses": marks.addresses(parsed.visible + b" " + scripts),
@@ -100,7 +100,7 @@ def _read_html(page: Fetched, data: Document) -> Result:
         title=title,
         body=text,
         published_at=published_at,
-        outbound_urls=_outbound(links, page.site),
+        outbound_urls=links,
         media_urls=[resolve(page.final_url, image)] if image else (),
         data=data,
     )
@@ -147,16 +147,16 @@ def _published_at(tree: LexborHTMLParser, meta: dict[str, str], scripts: bytes, 
     return next(filter(None, (rows.when(date.replace("/", "-")) for date in written)), None)
 
 
-def _pattern(title: str, text: str, scripts: bytes, is_article: bool) -> str:
+def _pattern(title: str, text: str, scripts: bytes, *, is_article: bool, links_out: bool) -> str:
     if len(text) < _SHORT_TEXT and (
         _FOR_SALE.search(f"{title} {text}".lower()) or any(mark in scripts for mark in _PARKING_SCRIPTS)
     ):
         return "parked"
     if is_article:
         return "article"
-    if len(text) < _SHELL_TEXT and b"src" in scripts:
-        return "app_shell"
-    return "landing" if text else "none"
+    if len(text) >= _FEW_WORDS or (text and links_out):
+        return "landing"
+    return "app_shell" if b"src" in scripts else "none"
 
 
 def _outbound(links: list[str], site: str) -> list[str]:

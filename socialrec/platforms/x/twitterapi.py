@@ -51,7 +51,7 @@ def provider(key: str | None) -> Provider:
                 kind="x_community",
                 fetch=api.community,
                 price=Price(item=200, minimum=_FLOOR),
-                leads_to={"x_profile": (0.3, 1)},
+                leads_to={"x_profile": (0.5, 1)},
             ),
             Route(
                 kind="x_profile", fetch=api.profile, reuse=Reuse.HANDLE, price=Price(item=180, minimum=_FLOOR)
