@@ -12,6 +12,8 @@ from socialrec.sandbox.wire import Reply, Request, redirect, text_reply
 _SHORTENERS = """
     t.co bit.ly tinyurl.com goo.gl ow.ly buff.ly is.gd v.gd t.ly cutt.ly rb.gy rebrand.ly shorturl.at tiny.cc
     lnkd.in s.id dub.sh bit.do amzn.to a.co trib.al dlvr.it ift.tt j.mp g.co share.google search.app
+    chng.it shorturl.asia short.gy bl.ink tiny.one clck.ru u.to surl.li cli.re lnk.to fb.me wp.me apple.co
+    spoti.fi nyti.ms bbc.in cnn.it reut.rs wapo.st bloom.bg pin.it flip.it amzn.eu b23.tv forms.gle g.page
 """.split()  # noqa: SIM905
 _CODE = re.compile(r"/([^/]+)")
 _FORMS = {
