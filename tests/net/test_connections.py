@@ -76,6 +76,7 @@ async def test_a_connection_that_the_server_will_close_is_not_reused(http, world
 @pytest.mark.parametrize("goodbye", [b"", reply(status=408)], ids=["closed", "408"])
 async def test_a_stale_connection_neither_fails_a_request_nor_repeats_it(http, world, goodbye):
     await http.get(SITE)
+    await trio.testing.wait_all_tasks_blocked()
     await (world.streams[0].send_all(goodbye) if goodbye else world.streams[0].aclose())
     await trio.sleep(0.05)
     assert (await http.get(f"{SITE}/paid", secrets=KEY)).body == b"ok"

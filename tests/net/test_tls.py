@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 import trio
+import trio.testing
 import trustme
 
 from socialrec.net import BadCertificate, BrokenReply, Unreachable
@@ -93,6 +94,7 @@ async def test_secrets_do_not_follow_a_redirect_down_to_http(https, world):
 
 async def test_a_closed_tls_connection_is_noticed_before_reuse(https, world):
     await https.get(SITE)
+    await trio.testing.wait_all_tasks_blocked()
     await world.streams[0].aclose()
     await trio.sleep(0.05)
     assert (await https.get(SITE, secrets={"key": "k"})).body == b"ok"
