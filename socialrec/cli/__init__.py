@@ -18,6 +18,8 @@ _MODULE_OF = {
     "retry": "record",
     "refresh": "record",
     "plan": "plan",
+    "show": "show",
+    "who": "who",
     "spend": "spend",
     "verify": "verify",
     "classify": "classify",

@@ -13,6 +13,7 @@ from socialrec.model import Document, Placed
 from socialrec.store.database import Database
 from socialrec.store.merge import handle_key, merge_row, merge_series
 from socialrec.store.schema import COLLECTION_OF
+from socialrec.store.traits import link_traits
 
 _Merge = Callable[[Document | None, Placed], Document]
 _Observations = dict[str, list[Placed]]
@@ -75,6 +76,7 @@ def link_documents(
             "object_id": id,
             "link_depth": placed.depth,
             "first_transfer_at": launched_at,
+            **link_traits(placed, rows[0].row),
         }
         for id, placed in nearest.items()
     ]

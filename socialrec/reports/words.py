@@ -1,0 +1,44 @@
+"""Stored values in words, the same in the terminal and in the inspector."""
+
+from collections.abc import Mapping
+
+PLATFORM_NAMES = {
+    "x": "X",
+    "tt": "TikTok",
+    "ig": "Instagram",
+    "yt": "YouTube",
+    "rd": "Reddit",
+    "gh": "GitHub",
+    "tg": "Telegram",
+    "web": "Web",
+}
+
+_UNITS = (("year", 31_557_600), ("day", 86_400), ("hour", 3600), ("minute", 60))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def span(seconds: float) -> str:
+    """In the largest unit of which there are two, rounded down."""
+    unit, size = next((each for each in _UNITS if seconds >= 2 * each[1]), ("second", 1))
+    return plural(int(seconds // size), unit)
+
+
+def ordinal(number: int) -> str:
+    ending = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number:,}{ending}"
+
+
+def shortened(text: str, most: int) -> str:
+    """On one line."""
+    line = " ".join(text[: most * 4].split())
+    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def counters(metrics: Mapping[str, int | None]) -> str:
+    return ", ".join(
+        f"{name.replace('_', ' ')} {'hidden' if count is None else format(count, ',')}"
+        for name, count in metrics.items()
+    )
