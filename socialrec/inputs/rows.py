@@ -7,6 +7,7 @@ from socialrec.inputs.addresses import to_address
 from socialrec.inputs.columns import Columns, columns_of
 from socialrec.inputs.limits import MAX_LINKS, MAX_ROW, MAX_SYMBOL, shown
 from socialrec.inputs.links import FieldText, links_in
+from socialrec.inputs.names import LINK_FIELDS, folded, link_field
 from socialrec.inputs.times import to_time
 from socialrec.model import TokenRow
 from socialrec.platforms.rows import text
@@ -63,8 +64,10 @@ def _checked(row: TokenRow) -> TokenRow:
 
 
 def _field(name: str) -> str:
-    links = columns_of((name,)).links
-    return links[0][1] if links else "other"
+    if name in LINK_FIELDS:
+        return name
+    named = link_field(folded(name))
+    return named[0] if named else "other"
 
 
 def _within_limit(links: list[FieldText]) -> tuple[FieldText, ...]:

@@ -20,11 +20,13 @@ def to_time(value: object) -> datetime | None:
     """A UTC time, or None for an empty value. A time with no zone is taken as UTC."""
     if value is None:
         return None
-    if isinstance(value, list | dict):
+    if type(value) is datetime:
+        time = when(value)
+    elif isinstance(value, list | dict):
         time = None
     elif isinstance(value, int) or (isinstance(value, float) and value >= 0):
         time = _from_number(value)
-    elif (written := str(value).strip()).lower() in _UNKNOWN:  # Datetimes print as ISO, and NaN as itself.
+    elif (written := str(value).strip()).lower() in _UNKNOWN:  # Also a date, a Decimal, NaN and NaT.
         return None
     else:
         time = _from_text(written)

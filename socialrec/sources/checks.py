@@ -37,7 +37,7 @@ def upstream_checks(settings: Settings) -> list[UpstreamCheck]:
     key = settings.solana_tracker_api_key
     return [
         _ready(jupiter.NAME, partial(jupiter.Jupiter, settings=settings)),
-        _ready(dexscreener.NAME, partial(dexscreener.DexScreener, settings=settings)),
+        _ready(dexscreener.NAME, partial(dexscreener.DexScreener, settings=settings), has_links=True),
         _ready(solanatracker.NAME, partial(solanatracker.SolanaTracker, settings=settings, key=key))
         if key
         else UpstreamCheck(
@@ -46,11 +46,15 @@ def upstream_checks(settings: Settings) -> list[UpstreamCheck]:
     ]
 
 
-def _ready(name: str, connect: Callable[[Http], Source]) -> UpstreamCheck:
+def _ready(name: str, connect: Callable[[Http], Source], *, has_links: bool = False) -> UpstreamCheck:
+    """`has_links` says that the upstream is known to have links for BONK."""
+
     async def live(http: Http) -> str:
-        for row in await connect(http).read([BONK]):
-            if row.symbol and row.image:
-                return f"read BONK: its symbol, its image and {len(row.links or ())} links"
-        raise UpstreamError(f"{name} did not give BONK with its symbol and image; its API may have changed")
+        row = next(iter(await connect(http).read([BONK])), None)
+        if row is None or not row.symbol:
+            raise UpstreamError(f"{name} did not give BONK with its symbol; its API may have changed")
+        said = f"read BONK: a symbol, {'an' if row.image else 'no'} image, {len(row.links or ())} links"
+        # A profile is optional and its owner can remove it, so this alone does not fail the check.
+        return said + ("; it used to have links, so check the API" if has_links and not row.links else "")
 
     return UpstreamCheck(name=name, live=live)
