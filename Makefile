@@ -8,7 +8,7 @@ demo: $(INSTALLED)
 	$(BIN)/socialrec demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n 3 $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -107,6 +107,8 @@ class Settings:
     """Targets to a request, by kind of target."""
     apify_actors: Mapping[str, str] = attrs.field(factory=dict)
     """Another actor id to run in place of a default one."""
+    apify_linger_seconds: float = attrs.field(default=30, validator=_not_negative)
+    """How long a part-filled Apify batch waits for more tokens. Each run has a start fee."""
     web_hosts: Mapping[str, tuple[str, ...]] = attrs.field(factory=dict)
     """More hosts for the lists `tool`, `social`, `reference`, `directory` and `site`."""
 
@@ -125,6 +127,13 @@ class Settings:
     lease_seconds: float = attrs.field(default=15, validator=_positive)
     drain_seconds: float = attrs.field(default=10, validator=_positive)
     """How long a stop may take to store what was paid for."""
+
+    def without_secrets(self, text: str) -> str:
+        """For what a provider said, since one may echo the key that it was sent."""
+        for field in attrs.fields(Settings):
+            if not field.repr and (secret := getattr(self, field.name)):
+                text = text.replace(secret, "[secret]")
+        return text
 
     @property
     def speedup(self) -> float:

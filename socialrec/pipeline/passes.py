@@ -24,7 +24,7 @@ from socialrec.platforms.links import platform_of
 from socialrec.store.tokens import read_tokens
 
 WINDOW = 1500
-_DRAW_AT = WINDOW * 2 // 3
+_REFILL_AT = 2 / 3
 _PARKED = "parked"
 
 
@@ -95,7 +95,7 @@ class Passes:
         urls.discard(url)
         if not urls:
             del job.active[address]
-        if self._seated[queue] <= _DRAW_AT and self._backlog.sizes[queue] and not self._drawer:
+        if self._seated[queue] <= _REFILL_AT * WINDOW and self._backlog.sizes[queue] and not self._drawer:
             self._drawer.post(None)
 
     def _spill(self, queue: str, job: Job, address: str, url: str, started_at: datetime, fresh: bool) -> bool:
@@ -203,7 +203,7 @@ class Passes:
     def _draw(self) -> list[tuple[str, Waiting]]:
         drawn = []
         for queue, size in list(self._backlog.sizes.items()):
-            if size and not queue.endswith(_PARKED) and self._seated[queue] <= _DRAW_AT:
+            if size and not queue.endswith(_PARKED) and self._seated[queue] <= _REFILL_AT * WINDOW:
                 platform = queue.split()[0]
                 for waiting in self._backlog.pop(queue, WINDOW - self._seated[queue]):
                     job = self._spilled_jobs[waiting.job]

@@ -49,7 +49,7 @@ class ProviderPool:
         self._down_since = math.inf
 
     def submit(self, lookup: Lookup, *, again: bool = False) -> None:
-        gate = self._gate(lookup.target)
+        gate = self._gate(lookup.target, resumes=lookup.intent is not None)
         gate.add(lookup, again=again)
         if not gate.dispatching:
             gate.dispatching = True
@@ -57,7 +57,9 @@ class ProviderPool:
 
     def withdraw(self, lookup: Lookup) -> bool:
         """False means that it is too late: the look-up is under way."""
-        return self._gate(lookup.target).queue.remove(Lane.of(lookup), lookup)
+        return self._gate(lookup.target, resumes=lookup.intent is not None).queue.remove(
+            Lane.of(lookup), lookup
+        )
 
     def lanes_of(self, service: Service) -> list[tuple[Gate, Lane]]:
         return [
@@ -71,8 +73,9 @@ class ProviderPool:
         for turn in self._turns:
             turn.scope.deadline = deadline
 
-    def _gate(self, target: Target) -> Gate:
-        host = self._provider.gate(target) if self._provider.gate else ""
+    def _gate(self, target: Target, *, resumes: bool = False) -> Gate:
+        """What was paid for has a gate of its own, so that it is read back even when the credit has run out."""
+        host = "read-back" if resumes else self._provider.gate(target) if self._provider.gate else ""
         gate = self.gates.get(host)
         if gate is None:
             if len(self.gates) >= self._sweep_at:  # Token websites bring an endless supply of hosts.
@@ -235,7 +238,8 @@ class ProviderPool:
             self._provider.gate is not None and trouble.hold is Hold.OUTAGE and self._down_since < began
         )
         if gate.breaker.reason is None and not all_down:
-            log.warning("Pausing %s (%s): %s", gate.name, trouble.hold, trouble)
+            detail = self._context.settings.without_secrets(str(trouble))
+            log.warning("Pausing %s (%s): %s", gate.name, trouble.hold, detail)
         gate.pause(trouble, began=began)
         gate.breaker.since = min(gate.breaker.since, self._down_since)
         if gate.is_given_up:

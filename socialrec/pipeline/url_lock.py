@@ -204,8 +204,11 @@ class UrlLock:
             known = self._context.rules.observe(lookup.known or _NOTHING, result, lookup.asker, report.at)
             return Saved(lookup.target.id, known, lookup.service.leased or lookup.known is not None, True)
 
+        result = report.result
+        if result.reply:
+            result = attrs.evolve(result, reply=self._context.settings.without_secrets(result.reply))
         try:
-            return saved(report.result)
+            return saved(result)
         except store.UNSTORABLE:
             log.exception("The result for %s cannot be stored. Please report it.", ascii(lookup.target.id))
             return saved(_UNSTORABLE)

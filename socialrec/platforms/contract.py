@@ -145,7 +145,8 @@ class Provider:
     """A route whose follow-ups feed another comes before it, so that its batches leave first."""
     rate: float
     """Requests a second, through each gate."""
-    concurrency: int = 256
+    concurrency: int = 4
+    """Requests at once. All providers together must stay within `socialrec.net.MAX_CONNECTIONS`."""
     gate: Callable[[Target], str] | None = None
     """Names the server of a target, where each has its own limit and its own outages."""
     shared: bool = True
@@ -153,7 +154,7 @@ class Provider:
     quota: Quota | None = None
     """For `plan`, and targets under a quota are leased like paid ones. The provider's replies enforce it."""
     probe: Target | None = None
-    """A target of one of the routes that is known to be good."""
+    """A target that is known to be good. A provider of many hosts may name any page, to test our own network."""
     example: Target | None = None
     """What `doctor --live` looks up where there is no probe."""
     missing_key: str | None = None

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from socialrec.net import Response
 
 RATE = 3
+KNOWN_PAGE = Target("page", "example.com", "https://example.com/")
 _READ_BYTES = 8 * 1024
 _WALL = re.compile(
     r"https?://[^/]+/(?:accounts/|i/flow/)?(?:login|challenge|checkpoint)(?:[/?#]|$)", re.IGNORECASE
@@ -40,7 +41,15 @@ def shortlink_provider(
     """
     resolver = _Resolver({"User-Agent": agent} if agent else None, is_dead)
     route = Route(kind=kind, fetch=resolver.fetch, expands=True, leads_to=leads_to or {})
-    return Provider(name="shortlinks", routes=(route,), rate=RATE, concurrency=64, gate=_host, shared=False)
+    return Provider(
+        name="shortlinks",
+        routes=(route,),
+        rate=RATE,
+        concurrency=16,
+        gate=_host,
+        shared=False,
+        probe=KNOWN_PAGE,
+    )
 
 
 def _host(target: Target) -> str:

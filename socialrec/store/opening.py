@@ -43,6 +43,8 @@ async def open_database(settings: Settings, *, write: bool = False) -> AsyncIter
 
 async def _connect(uri: str, name: str) -> AsyncMongoClient[Document]:
     try:
+        if not uri.startswith(("mongodb://", "mongodb+srv://")):
+            raise ValueError  # The driver would take it for a host name.
         client = AsyncMongoClient[Document](
             uri,
             appname="socialrec",

@@ -13,7 +13,7 @@ from socialrec.platforms.contract import Call, Provider, Reuse, Route
 from socialrec.platforms.replies import invalid, unreadable
 from socialrec.settings import Settings
 
-LINGER_SECONDS = 30
+_RUN_SECONDS = 90  # Six Reddit posts took about this long. No figure is known for the other actors.
 
 
 def provider(settings: Settings, *routes: Route, example: Target) -> Provider:
@@ -44,8 +44,9 @@ def route(
         reuse=reuse,
         price=actor.price,
         batch=actor.batch,
-        linger=LINGER_SECONDS,
-        live_linger=LINGER_SECONDS,
+        linger=settings.apify_linger_seconds,
+        live_linger=settings.apify_linger_seconds,
+        seconds=_RUN_SECONDS,
         leads_to=leads_to or {},
     )
 

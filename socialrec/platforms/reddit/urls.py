@@ -51,6 +51,10 @@ def canonical(url: Url) -> str:
 def classify(url: Url) -> Link:
     kind, key = _SHAPES.find(url.path)
     match kind:
+        case "reddit_post" if url.segments[0].lower() == "r" and "." not in url.segments[1]:
+            # The scraper is known to take this form, and not known to take one without the subreddit.
+            where = f"{_HOME}/r/{url.segments[1]}/comments/{key.lower()}/"
+            return Link(url.text, NAME, kind, key.lower(), Target(kind, key.lower(), where))
         case "reddit_post" | "reddit_user" | "reddit_subreddit":
             return target_link(url, NAME, kind, key.lower())
         case "reddit_share":

@@ -15,7 +15,11 @@ _MAX_BYTES = 1024 * 1024
 
 def providers(settings: Settings) -> Sequence[Provider]:
     route = Route(kind="tg_channel", fetch=partial(_fetch, Readers()), reuse=Reuse.NEVER)
-    return (Provider(name="telegram", routes=(route,), rate=1, probe=Target("tg_channel", "telegram")),)
+    return (
+        Provider(
+            name="telegram", routes=(route,), rate=1, concurrency=112, probe=Target("tg_channel", "telegram")
+        ),
+    )
 
 
 async def _fetch(readers: Readers, call: Call, targets: Sequence[Target]) -> dict[Target, Result]:

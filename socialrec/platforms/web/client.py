@@ -7,7 +7,7 @@ from socialrec.model import Hold, Result, Target
 from socialrec.platforms.contract import Call, Doubt, Paused, Provider, Quota, Reuse, Route
 from socialrec.platforms.replies import NOT_FOUND, raise_for_status, start_of, url_of
 from socialrec.platforms.rows import count
-from socialrec.platforms.shortlinks import shortlink_provider
+from socialrec.platforms.shortlinks import KNOWN_PAGE, shortlink_provider
 from socialrec.platforms.web import rdap, urlscan
 from socialrec.platforms.web.sites import host_of
 from socialrec.platforms.web.visits import Visitor
@@ -23,7 +23,10 @@ def providers(settings: Settings) -> Sequence[Provider]:
     key = settings.urlscan_api_key
     further = {"rdap": (0.55, 1), "urlscan": (0.55, 1), "feed": (0.05, 1)}
     return (
-        shortlink_provider("shortlink", leads_to={"page": (0.8, 1), "x_tweet": (0.2, 1)}),
+        # One can lead anywhere, and a Reddit post is the dearest place.
+        shortlink_provider(
+            "shortlink", leads_to={"page": (0.8, 1), "x_tweet": (0.2, 1), "reddit_post": (0, 1)}
+        ),
         Provider(
             name="web",
             routes=(
@@ -34,7 +37,7 @@ def providers(settings: Settings) -> Sequence[Provider]:
             concurrency=192,
             gate=host_of,
             shared=False,
-            probe=Target("page", _KNOWN_DOMAIN, f"https://{_KNOWN_DOMAIN}/"),
+            probe=KNOWN_PAGE,
         ),
         Provider(
             name="rdap",
@@ -43,6 +46,7 @@ def providers(settings: Settings) -> Sequence[Provider]:
                 Route(kind="rdap", fetch=_registration, reuse=Reuse.NAME),
             ),
             rate=1,
+            concurrency=96,
             gate=lambda target: url_of(target).split("/")[2],
             probe=rdap.target_at(rdap.KNOWN_SERVERS["com"], _KNOWN_DOMAIN),
         ),
@@ -50,6 +54,7 @@ def providers(settings: Settings) -> Sequence[Provider]:
             name="urlscan",
             routes=(Route(kind="urlscan", fetch=partial(_search, key), reuse=Reuse.NAME),),
             rate=1 if key else 0.5,
+            concurrency=96,
             quota=Quota(requests=1000 if key else 500, seconds=_DAY),
             probe=Target("urlscan", _KNOWN_DOMAIN),
             advice=None if key else "A free urlscan.io key raises its quota above 500 new domains a day.",

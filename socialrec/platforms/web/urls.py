@@ -14,7 +14,7 @@ from socialrec.urls.wrappers import wrapped_url
 NAME = "web"
 
 SHORTENERS = with_www("""
-    a.co adf.ly aka.ms amzn.to apple.co bit.do bit.ly bitly.com bl.ink buff.ly chng.it clck.ru cutt.ly dlvr.it
+    a.co adf.ly aka.ms amzn.to apple.co bit.do bit.ly bitly.com bl.ink buff.ly clck.ru cutt.ly dlvr.it
     dub.sh fb.me g.co goo.gl goo.su ift.tt is.gd j.mp lnkd.in maps.app.goo.gl nyti.ms ow.ly pin.it qrco.de
     rb.gy rebrand.ly reut.rs s.id search.app share.google short.gy shorturl.at surl.li t.co t.ly tiny.cc
     tiny.one tinyurl.com trib.al u.to v.gd

@@ -21,7 +21,7 @@ def provider() -> Provider:
             Route(kind="x_profile", fetch=_profile, reuse=Reuse.HANDLE),
         ),
         rate=_RATE,
-        concurrency=64,
+        concurrency=16,
         probe=FIRST_TWEET,
     )
 

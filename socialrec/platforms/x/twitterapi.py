@@ -58,6 +58,7 @@ def provider(key: str | None) -> Provider:
             ),
         ),
         rate=_TIERS[0][1],
+        concurrency=144,
         probe=FIRST_TWEET,
         missing_key=None if key else "x_api_key",
         advice="A twitterapi.io key adds X communities, and reads tweets 50 to a request.",

@@ -1,0 +1,59 @@
+"""The recorder in blocking and asyncio hosts."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import attrs
+import pytest
+
+from socialrec import AsyncioRecorder, BlockingRecorder, InputError, SettingsError
+from socialrec.errors import UsageError
+from tests.support.urls import tiktok
+from tests.support.world import token
+
+SEARCH = "https://x.com/search?q=frog"
+
+
+def test_blocking_recorder_serves_many_threads_and_passes_errors_on(settings):
+    with BlockingRecorder(settings) as recorder, ThreadPoolExecutor(8) as threads:
+        results = list(threads.map(recorder.record, [token(SEARCH) for _ in range(16)]))
+        with pytest.raises(InputError):
+            recorder.record("nonsense")
+        assert recorder.statistics().tokens_converged == 16
+    assert all(result.converged for result in results)
+    with pytest.raises(UsageError, match="closed"):
+        recorder.record(token())
+
+
+def test_failure_to_open_is_raised_in_the_host(settings):
+    with (
+        pytest.raises(SettingsError, match="mongo_uri"),
+        BlockingRecorder(attrs.evolve(settings, mongo_uri="ftp://x")),
+    ):
+        pass
+
+
+def test_asyncio_recorder_records_and_survives_a_cancelled_call(settings):
+    async def host():
+        async with AsyncioRecorder(settings, retry_seconds=1) as recorder:
+            dropped = asyncio.ensure_future(recorder.record(token(SEARCH)))
+            await asyncio.sleep(0)
+            dropped.cancel()
+            return await recorder.record_many([token(SEARCH) for _ in range(5)])
+
+    assert asyncio.run(host()).converged == 5
+
+
+def test_cancelled_asyncio_host_stops_the_recorder_and_leaves_the_rest_pending(settings, mongo):
+    async def host():
+        async with asyncio.timeout(None) as deadline:
+            async with AsyncioRecorder(attrs.evolve(settings, apify_linger_seconds=3600)) as recorder:
+                await recorder.submit(token(tiktok(1)))
+                deadline.reschedule(0)
+                await asyncio.Event().wait()
+
+    with pytest.raises(TimeoutError):
+        asyncio.run(host())
+    db = mongo[settings.database]
+    assert db.tokens.find_one()["social_urls"][0]["status"] == "pending"
+    assert db.runs.find_one()["ended_at"]

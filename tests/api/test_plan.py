@@ -1,0 +1,82 @@
+"""A plan costs nothing, writes nothing, and foretells the sandbox's bill."""
+
+import json
+from decimal import Decimal
+
+import pytest
+
+from socialrec import Policy, Settings, plan
+from socialrec.sandbox.facts import Token
+from socialrec.sandbox.samples import sample_tokens
+from tests.support.shared import shared_file
+from tests.support.urls import channel, instagram, profile, tweet
+from tests.support.world import new_address, token
+
+
+def corpus():
+    return [json.loads(line) for line in shared_file("corpus/tokens.jsonl").read_text().splitlines()]
+
+
+@pytest.mark.parametrize("tokens", [corpus, lambda: list(sample_tokens(3000))], ids=["corpus", "samples"])
+async def test_expected_cost_is_within_five_percent_and_the_highest_is_never_below(world, tokens):
+    await world.sandbox.configure(plain=False)
+    rows, paid = tokens(), {"platforms": ["x", "tt", "ig", "rd"]}
+    planned = await plan(rows, world.settings, policy=Policy(daily_budget=None, **paid))
+    assert (await world.sandbox.bill()).requests == 0 and world.db.list_collection_names() == []
+    await world.record(*rows, **paid)
+    bill = (await world.sandbox.bill()).usd
+    assert abs(planned.expected_usd - bill) <= bill * Decimal("0.05")
+    assert planned.max_usd >= bill
+
+
+async def test_what_the_store_knows_is_not_priced_again_unless_the_store_is_taken_as_empty(world):
+    stored = token(profile(1))
+    await world.record(stored)
+    rows = [stored, token(profile(1)), token(profile(2)), token(profile(2))]
+    planned = await plan(rows, world.settings)
+    assert (planned.providers["twitterapi"].lookups, planned.reused, planned.tokens_completed) == (1, 2, 4)
+    assert (await plan(rows, world.settings, empty_store=True)).providers["twitterapi"].lookups == 2
+    assert (await plan(rows, world.settings, policy=Policy(reuse_days=0))).providers[
+        "twitterapi"
+    ].lookups == 2
+
+
+async def test_policies_can_be_compared_with_no_key_and_no_database():
+    rows = [token(instagram(number)) for number in range(10)]
+
+    async def priced(**policy):
+        return await plan(
+            rows, Settings(mongo_uri="mongodb://127.0.0.1:1"), policy=Policy(**policy), empty_store=True
+        )
+
+    assert (
+        (await priced(instagram_owners=False)).expected_usd
+        == Decimal("0.027")
+        < (await priced()).expected_usd
+    )
+    assert (await priced(platforms=["x"])).max_usd == (await priced(paid=False)).max_usd == 0
+    capped = await priced(instagram_owners=False, budget="0.01")
+    assert (capped.tokens_completed, capped.max_usd, capped.needed_usd) == (
+        3,
+        Decimal("0.01"),
+        Decimal("0.027"),
+    )
+
+
+async def test_time_is_that_of_the_limit_that_binds():
+    planned = await plan([token(channel(n), tweet(n)) for n in range(96)], Settings(), empty_store=True)
+    assert (planned.limited_by, planned.seconds) == ("telegram", 100)
+
+
+async def test_saved_profiles_are_recorded_without_asking_the_upstream_again(world, tmp_path):
+    address, saved = new_address(), tmp_path / "profiles.jsonl"
+    await world.sandbox.script(Token(address, symbol="FROG", twitter="@user_1", telegram=channel(1)))
+    planned = await world.command("plan", address, "--save", saved, "--json")
+    assert json.loads(planned.stdout)["expected_usd"] == 0.00018
+    await world.sandbox.clear_bill()
+    assert (await world.command("record", saved)).returncode == 0
+    assert [entry["url"] for entry in world.db.tokens.find_one({"symbol": "FROG"})["social_urls"]] == [
+        profile(1),
+        channel(1),
+    ]
+    assert await world.calls() == 2
