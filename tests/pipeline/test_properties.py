@@ -82,9 +82,10 @@ async def test_invariants_hold(world, seed):
 
     await world.sandbox.heal()
     world.move_clock(hours=2)
-    assert (await world.record(*rows)).converged == len(rows)
+    summary = await world.record(*rows)
     await world.assert_clean()
     repeated = [
         lookup for provider in PAID for lookup in await world.sandbox.lookups(provider, repeated=True)
     ]
     assert [lookup for lookup in repeated if lookup.id != "20"] == []  # Tweet 20 is the probe.
+    assert summary.converged == len(rows)
