@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from socialrec.api.hosts import AsyncioRecorder as AsyncioRecorder
     from socialrec.api.hosts import BlockingRecorder as BlockingRecorder
     from socialrec.api.planning import plan as plan
+    from socialrec.api.reader import Reader as Reader
+    from socialrec.api.reader import open_reader as open_reader
     from socialrec.api.recorder import Recorder as Recorder
     from socialrec.api.recorder import open_recorder as open_recorder
     from socialrec.api.statistics import Statistics as Statistics
@@ -24,6 +26,9 @@ if TYPE_CHECKING:
     from socialrec.model import TokenRow as TokenRow
     from socialrec.pipeline.job import TokenResult as TokenResult
     from socialrec.planner import Plan as Plan
+    from socialrec.reports.signals import Signal as Signal
+    from socialrec.reports.token import TokenReport as TokenReport
+    from socialrec.reports.who import WhoReport as WhoReport
     from socialrec.settings import Policy as Policy
     from socialrec.settings import Settings as Settings
     from socialrec.sources import Source as Source
@@ -32,6 +37,7 @@ if TYPE_CHECKING:
 _NAMES = {
     "api.hosts": ("AsyncioRecorder", "BlockingRecorder"),
     "api.planning": ("plan",),
+    "api.reader": ("Reader", "open_reader"),
     "api.recorder": ("Recorder", "open_recorder"),
     "api.statistics": ("Statistics",),
     "api.summary": ("Summary",),
@@ -41,6 +47,9 @@ _NAMES = {
     "model": ("Entry", "Status", "Token", "TokenRow"),
     "pipeline.job": ("TokenResult",),
     "planner": ("Plan",),
+    "reports.signals": ("Signal",),
+    "reports.token": ("TokenReport",),
+    "reports.who": ("WhoReport",),
     "settings": ("Policy", "Settings"),
     "sources": ("Source",),
 }

@@ -20,6 +20,7 @@ _MODULE_OF = {
     "plan": "plan",
     "show": "show",
     "who": "who",
+    "export": "export",
     "spend": "spend",
     "verify": "verify",
     "classify": "classify",

@@ -1,5 +1,6 @@
 """`socialrec demo`."""
 
+import contextlib
 import sys
 
 import click
@@ -16,12 +17,30 @@ def demo(as_json: bool) -> None:
 
     It needs no key, no server and no money.
     """
+    from socialrec.cli import EXIT_UNDONE
     from socialrec.cli.operating import operate
+    from socialrec.cli.running import settings_for
+    from socialrec.local.server import using
     from socialrec.sandbox.samples import sample_tokens
 
     click.echo(f"Recording {_TOKENS:,} invented tokens against simulated providers.", err=True)
-    sys.exit(
-        operate(
-            lambda operation: operation.record(sample_tokens(_TOKENS)), "demo", sandbox=True, as_json=as_json
-        )
+    settings, tokens = settings_for(sandbox=True), list(sample_tokens(_TOKENS))
+    # The built-in MongoDB would stop after the recording, only to be started again.
+    with contextlib.nullcontext() if settings.mongo_uri else using(settings.home):
+        status = operate(lambda operation: operation.record(tokens), "demo", sandbox=True, as_json=as_json)
+        if status in (0, EXIT_UNDONE) and not as_json:
+            _show_one([token["address"] for token in tokens])
+    sys.exit(status)
+
+
+def _show_one(addresses: list[str]) -> None:
+    from socialrec.cli.running import read
+    from socialrec.cli.tree import token_tree
+    from socialrec.reports.token import most_telling
+
+    report = read(True, lambda database: most_telling(database, addresses))
+    click.echo(f"\nOne of them, as `socialrec show {report.address} --sandbox` shows it:\n")
+    click.echo(token_tree(report))
+    click.echo(
+        "\nTo browse them all in the inspector, run `socialrec serve --sandbox` and open http://127.0.0.1:8787/"
     )

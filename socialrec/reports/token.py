@@ -9,8 +9,8 @@ import attrs
 from socialrec.model import Document, ObjectType, Status
 from socialrec.model.status import UNSETTLED
 from socialrec.reports.facts import EntryFacts, TokenFacts, read_facts
-from socialrec.reports.sharing import count_each
-from socialrec.reports.signals import Signal, signals_of
+from socialrec.reports.sharing import Timelines, count_each
+from socialrec.reports.signals import Signal, signals_of, stands_out
 from socialrec.reports.words import PLATFORM_NAMES
 from socialrec.store import Database
 
@@ -156,3 +156,14 @@ def why_no_links(report: TokenReport) -> str:
         f"tokens: `socialrec refresh {report.address}` with SOCIALREC_SOLANA_TRACKER_API_KEY set may find "
         "them, and `socialrec refresh FILE` takes them from a file."
     )
+
+
+async def most_telling(database: Database, addresses: Sequence[str]) -> TokenReport:
+    """Of these stored tokens, the one with the most kinds of signal that stand out, in the fewest entries."""
+    tokens = await read_facts(database, list((await database.by_id("tokens", addresses)).values()))
+    signals = await signals_of(database, tokens, Timelines(database))
+    scores = {
+        token.address: (len({each.name for each in own if stands_out(each)}), -len(own), token.address)
+        for token, own in zip(tokens, signals, strict=True)
+    }
+    return await report_on(database, max(tokens, key=lambda token: scores[token.address]))

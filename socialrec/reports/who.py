@@ -21,6 +21,7 @@ from socialrec.store.traits import SITE, TRACKER
 from socialrec.urls import MAX_URL_LENGTH
 
 MAX_LIMIT = 10_000
+ACCOUNT = "account:"
 HOW = {
     "link": "links it",
     "other_name": "links it under another name",
@@ -64,7 +65,7 @@ class WhoReport:
 
 
 async def who(database: Database, url: str, *, limit: int = 100, after: str | None = None) -> WhoReport:
-    """`url` may also be an image's URL, or `tracker:ID`. Raises InputError if it is junk."""
+    """`url` may also be an image's URL, `tracker:ID` or an account's `_id`. Raises InputError if it is junk."""
     if not 1 <= limit <= MAX_LIMIT:
         raise InputError(f"the limit must be from 1 to {MAX_LIMIT:,}, not {limit}")
     name, ways = await _ways_to(database, url.strip())
@@ -92,8 +93,11 @@ async def who(database: Database, url: str, *, limit: int = 100, after: str | No
 
 async def _ways_to(database: Database, raw: str) -> tuple[str, dict[Trait, str]]:
     """The most direct way comes first."""
-    if raw.startswith(TRACKER) and raw.isascii() and len(TRACKER) < len(raw) <= MAX_URL_LENGTH:
-        return raw, {Trait(MARKS, raw): "tracker"}
+    if raw.isascii() and len(raw) <= MAX_URL_LENGTH:
+        if raw.startswith(TRACKER):
+            return raw, {Trait(MARKS, raw): "tracker"}
+        if raw.startswith(ACCOUNT):
+            return raw, {Trait(OBJECTS, raw): "link", Trait(AUTHORS, raw): "author"}
     link, image = classify_raw(raw), canonical_image(raw)
     ways: dict[Trait, str] = {}
     for _ in range(_MAX_HOPS + 1):

@@ -1,0 +1,1 @@
+"""Stored data as tables, streamed. docs/export.md lists the columns."""

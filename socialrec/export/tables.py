@@ -1,0 +1,28 @@
+"""The tables that can be exported."""
+
+from datetime import UTC, datetime
+
+from socialrec.errors import InputError
+from socialrec.export.entries import ENTRIES
+from socialrec.export.signals import SIGNALS
+from socialrec.export.stored import COLLECTIONS
+from socialrec.export.table import Pages
+from socialrec.store import Database
+
+TABLES = {"signals": SIGNALS, "entries": ENTRIES, **COLLECTIONS}
+
+
+def export_pages(
+    database: Database, table: str, start: datetime | None = None, end: datetime | None = None
+) -> Pages:
+    """The rows from `start` up to but not including `end`. A time with no zone is UTC."""
+    if table not in TABLES:
+        raise InputError(f"there is no table {table!r}; choose from {', '.join(TABLES)}")
+    period = {
+        bound: time if time.tzinfo else time.replace(tzinfo=UTC)
+        for bound, time in (("$gte", start), ("$lt", end))
+        if time
+    }
+    if start and end and period["$gte"] >= period["$lt"]:
+        raise InputError("the start of the period must come before its end")
+    return TABLES[table].pages(database, period or None)
