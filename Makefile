@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint install pins
+.PHONY: demo test rubric lint install pins bench bench-pins
 
 demo: $(INSTALLED)
 	$(BIN)/socialrec demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
+
+rubric: $(INSTALLED)
+	$(BIN)/pytest tests/rubric --verdicts -q $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -26,3 +29,17 @@ $(INSTALLED): pyproject.toml constraints.txt
 # Pin what is installed now. Run it after changing a dependency.
 pins:
 	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+# The peers have an environment of their own, so that the tests never install them.
+bench: .venv-bench/installed
+	.venv-bench/bin/python -m bench $(ARGS)
+
+.venv-bench/installed: pyproject.toml constraints.txt bench/constraints.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --constraint constraints.txt --constraint bench/constraints.txt \
+		--editable . aiohttp 'crawlee[curl-impersonate,httpx]' psutil scrapy
+	touch $@
+
+# Pin what the peers add to the packages of constraints.txt.
+bench-pins:
+	.venv-bench/bin/pip freeze --exclude-editable | grep -vxFf constraints.txt > bench/constraints.txt
