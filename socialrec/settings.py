@@ -86,6 +86,24 @@ class Settings:
     amqp_url: str | None = attrs.field(default=None, repr=False)
     env: str = "dev"
     flow_exchange: str | None = None
+    flow_key: str = "token.flow"
+    ask_again_seconds: float = attrs.field(default=30, validator=_positive)
+    """How long a message waits in the broker before it is tried again."""
+    ask_again_times: int = attrs.field(default=6, validator=_not_negative)
+    """How often a live token that the upstream does not know is asked about again."""
+    bulk_window: int = attrs.field(default=12_000, validator=_positive)
+    """A worker with this many unfinished links takes no more of a distributed job."""
+    timer_seconds: float = attrs.field(default=30, validator=_positive)
+    """How often `serve` looks for what is due, and at the pace of its spending."""
+    http_host: str = "127.0.0.1"
+    http_port: int = 8787
+
+    alert_registrar: str = "NameSilo"
+    alert_domain_days: float = attrs.field(default=7, validator=_not_negative)
+    """A domain that was registered longer than this before the launch alerts nobody."""
+    alert_launch_hours: float = attrs.field(default=24, validator=_not_negative)
+    """Nor does a launch that is older than this."""
+    alert_skip_patterns: tuple[str, ...] = ("article",)
 
     x_api_key: str | None = attrs.field(default=None, repr=False)
     apify_token: str | None = attrs.field(default=None, repr=False)

@@ -22,6 +22,27 @@ log = logging.getLogger(__name__)
 REOPENABLE = frozenset(Status) - {Status.OK, Status.PENDING}
 
 
+async def within_limit(
+    database: Database, pages: AsyncIterator[list[TokenRow]], limit: int | None
+) -> AsyncIterator[list[TokenRow]]:
+    """`limit` counts tokens that were not stored yet."""
+    room = limit
+    async for rows in pages:
+        if room is not None:
+            stored = await database.by_id("tokens", [row.address for row in rows], {"_id": 1})
+            new = [row for row in rows if row.address not in stored][:room]
+            rows, room = [row for row in rows if row.address in stored] + new, room - len(new)
+        yield rows
+        if room == 0:
+            return
+
+
+def to_reopenable(names: Collection[Status | str]) -> frozenset[Status]:
+    if unknown := set(names) - REOPENABLE:
+        raise UsageError(f"{min(unknown)!r} cannot be reopened; choose from {', '.join(sorted(REOPENABLE))}")
+    return frozenset(map(Status, names))
+
+
 class Operation:
     """It can give its summary also after it was cancelled."""
 
@@ -48,18 +69,11 @@ class Operation:
             await self._feeder.feed(tokens, lambda rows: self._accept(job, rows))
 
     async def backfill(self, start: datetime, end: datetime, limit: int | None = None) -> None:
-        """`limit` counts tokens that were not stored yet."""
-        context, room = self._context, limit
+        context = self._context
         pages = scan_range(context.http, context.settings, start, end)
         async with self._job(Scope(budget=self._budget)) as job:
-            async for rows in pages:
-                if room is not None:
-                    stored = await context.database.by_id("tokens", [row.address for row in rows], {"_id": 1})
-                    new = [row for row in rows if row.address not in stored][:room]
-                    rows, room = [row for row in rows if row.address in stored] + new, room - len(new)
+            async for rows in within_limit(context.database, pages, limit):
                 await self._accept(job, rows)
-                if room == 0:
-                    break
 
     async def watch(self) -> None:
         """Record new launches until cancelled."""
@@ -73,11 +87,7 @@ class Operation:
             await self._accept(job, launches.rows)
 
     async def retry(self, reopen: Collection[Status | str] = ()) -> None:
-        if unknown := set(reopen) - REOPENABLE:
-            raise UsageError(
-                f"{min(unknown)!r} cannot be reopened; choose from {', '.join(sorted(REOPENABLE))}"
-            )
-        context, statuses = self._context, frozenset(map(Status, reopen))
+        context, statuses = self._context, to_reopenable(reopen)
         now, own_budget = context.clock(), self._budget is None
         scope = Scope(reopen=statuses, since=now, budget=self._budget, keeps_budget=own_budget)
         owed_scope = Scope(

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import AsyncIterator, Collection
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import trio
 
@@ -13,6 +14,7 @@ from socialrec.api.results import Results
 from socialrec.api.statistics import Statistics
 from socialrec.api.summary import Summary
 from socialrec.api.timer import run_timer
+from socialrec.broker.address import BrokerAddress
 from socialrec.config import load_settings
 from socialrec.errors import UpstreamError, UsageError
 from socialrec.inputs import to_token_row
@@ -22,6 +24,9 @@ from socialrec.pipeline.job import Job, Scope, TokenResult
 from socialrec.settings import Settings
 from socialrec.sources import Source
 
+if TYPE_CHECKING:
+    from socialrec.broker.relay import Relay
+
 
 class Recorder:
     """Made by `open_recorder`. Any number of tasks may use it at once.
@@ -29,7 +34,9 @@ class Recorder:
     Cancelling a call stops the wait, not the work: a token that was accepted is still recorded.
     """
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, relay: "Relay | None") -> None:
+        self.relay = relay
+        """Like `engine`, it is not part of the promised interface."""
         self._engine = engine
         self._budget = engine.context.settings.policy.job
         self._submitted = Job(Scope(budget=self._budget, live=True, patient=True))
@@ -133,6 +140,17 @@ class Recorder:
         self._engine.lock.pools.hurry_all()
         self._submitted.done()
         await self._engine.finish(self._submitted)
+        if self.relay:
+            await self.relay.flush()
+
+
+def _start_relay(engine: Engine, broker: BrokerAddress) -> "Relay":
+    from socialrec.broker.relay import Relay  # Only those who have a broker wait for aio-pika to load.
+
+    relay = Relay(engine, broker)
+    engine.core.start_soon(relay.run)
+    engine.before_close.append(relay.close)
+    return relay
 
 
 def _checked(result: TokenResult) -> TokenResult:
@@ -149,13 +167,17 @@ async def open_recorder(
 
     Leaving the block waits for the submitted tokens. On cancellation or an error it only stores what was paid
     for, within `drain_seconds`; the rest stays `pending` in MongoDB.
+
+    With `amqp_url` set, events are published for as long as it is open, and what is owed when it closes.
     """
+    settings = settings or load_settings()
+    broker = BrokerAddress.of(settings) if settings.amqp_url else None
     host_error: Exception | None = None
     with plain_errors():
         async with trio.open_nursery() as nursery:
-            engine = await nursery.start(run_engine, settings or load_settings(), clock, source)
-            recorder = Recorder(engine)
+            engine = await nursery.start(run_engine, settings, clock, source)
             try:
+                recorder = Recorder(engine, _start_relay(engine, broker) if broker else None)
                 yield recorder
                 await recorder._finish_submitted()
                 engine.input_done = True

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 
 import attrs
 import trio
@@ -39,6 +39,10 @@ class Engine:
     passes: Passes
     lock: UrlLock
     writer: Writer
+    core: trio.Nursery
+    """Its tasks outlive a cancelled host, until the last result is stored."""
+    before_close: list[Callable[[], Awaitable[None]]] = attrs.field(factory=list)
+    """Each is run then, while the writer still works."""
     input_done: bool = False
     """Set before a stop that leaves nothing of the job outside the store."""
     cut_short: bool = False
@@ -107,6 +111,8 @@ async def run_engine(
                         front.cancel_scope.cancel()
                 while not (engine.is_quiet and context.treasury.idle):  # noqa: ASYNC110 (it asks four actors)
                     await trio.sleep(_TICK)
+                for last_step in engine.before_close:
+                    await last_step()
                 core.cancel_scope.cancel()
             await context.treasury.close(input_done=engine.input_done and not engine.cut_short)
             await lease.end({"ended_at": clock(), "after": await runs.count_tokens(database)})
@@ -120,7 +126,7 @@ def _start_actors(context: Context, source: Source, core: trio.Nursery, front: t
     lock = UrlLock(context, front)
     writer = Writer(context)
     passes = Passes(context, lock, writer)
-    engine = Engine(context, Intake(context, source, lock, writer, passes, front), passes, lock, writer)
+    engine = Engine(context, Intake(context, source, lock, writer, passes, front), passes, lock, writer, core)
     for actor in (
         lock.run,
         writer.run,

@@ -116,7 +116,7 @@ class Intake:
         await self._clean(complete)
         for arrival in bare:
             if arrival.reply:
-                self._unread.post(arrival, first=True)
+                self._unread.post(arrival, first=arrival.job.scope.live)
             else:
                 await self._unread.send(arrival)
 

@@ -39,6 +39,8 @@ INDEXES = {
         IndexModel(BY_MARK, partialFilterExpression={"marks": {"$exists": True}}),
     ],
     "metric_series": [IndexModel("object_id")],
+    "parcels": [IndexModel("budget")],
+    "jobs": [IndexModel("started_at", expireAfterSeconds=30 * 86400)],
     "runs": [IndexModel("alive_until")],
     "ledger": [IndexModel("run"), IndexModel("day")],
 }

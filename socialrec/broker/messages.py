@@ -1,0 +1,62 @@
+"""The bodies of messages. Reading one raises InputError, which names what is wrong with it."""
+
+import json
+from collections.abc import Sequence
+
+import attrs
+
+from socialrec.broker.channel import Message
+from socialrec.errors import InputError
+from socialrec.inputs import to_token_row
+from socialrec.inputs.addresses import to_address
+from socialrec.jsonable import to_json
+from socialrec.model import Document, TokenRow
+
+MAX_FLOW_BYTES = 2**20
+
+
+def event_message(body: Document) -> Message:
+    """Two deliveries of one event have one id."""
+    return Message(json.dumps(body).encode(), id=f"{body['tokenAddress']} {body['recordedAt']}")
+
+
+def read_object(body: bytes) -> Document:
+    try:
+        value = json.loads(body)
+    except (ValueError, RecursionError):
+        raise InputError("the body is not JSON") from None
+    if not isinstance(value, dict):
+        raise InputError("the body is not a JSON object")
+    return value
+
+
+def address_in(body: bytes) -> str:
+    """Of a `token.flow` message or our own event. Nothing else in it is trusted."""
+    if len(body) > MAX_FLOW_BYTES:
+        raise InputError(f"the body is longer than the limit of {MAX_FLOW_BYTES:,} bytes")
+    message = read_object(body)
+    if "tokenAddress" not in message:
+        raise InputError("the body has no tokenAddress")
+    return to_address(message["tokenAddress"])
+
+
+@attrs.frozen
+class Parcel:
+    """Some tokens of a distributed job."""
+
+    id: str
+    budget: str | None
+    rows: Sequence[TokenRow]
+
+    def to_body(self) -> bytes:
+        return to_json(self).encode()
+
+    @classmethod
+    def of(cls, body: bytes) -> "Parcel":
+        match read_object(body):
+            case {"id": str(id), "budget": str() | None as budget, "rows": list(rows)}:
+                try:
+                    return cls(id, budget, [to_token_row(TokenRow(**row)) for row in rows])
+                except (TypeError, ValueError):
+                    pass
+        raise InputError("the body is not a parcel of tokens that this version of socialrec can read")
