@@ -85,7 +85,8 @@ def _may_join_venue(token: Token, outcome: Outcome) -> bool:
     for placed in outcome.bundle.rows:
         if placed.row.type == "venue" or "posted_in" in placed.row.fields:
             others = [entry for entry in token.entries if entry.url != outcome.read.url]
-            return any(
+            # Two redirects that are written together cannot see where the other leads.
+            return bool(outcome.resolved_url and others) or any(
                 platform_of(entry.resolved_url or entry.url) == placed.row.fields["platform"]
                 for entry in others
             )
