@@ -61,7 +61,7 @@ def provider(key: str | None) -> Provider:
         concurrency=144,
         probe=FIRST_TWEET,
         missing_key=None if key else "x_api_key",
-        advice="A twitterapi.io key adds X communities, and reads tweets 50 to a request.",
+        advice=None if key else "A twitterapi.io key adds X communities, and reads tweets 50 to a request.",
         read_rate=api.read_rate if key else None,
     )
 
