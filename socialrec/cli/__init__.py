@@ -23,6 +23,7 @@ _MODULE_OF = {
     "export": "export",
     "spend": "spend",
     "verify": "verify",
+    "doctor": "doctor",
     "classify": "classify",
     "db": "db",
 }

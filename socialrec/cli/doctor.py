@@ -1,0 +1,99 @@
+"""`socialrec doctor`."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from socialrec.cli import EXIT_FAILED, EXIT_UNDONE
+from socialrec.cli.options import json_option, policy_options, sandbox_option
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from decimal import Decimal
+
+    from socialrec.doctor import Diagnosis
+
+
+@click.command()
+@click.option("--live", is_flag=True, help="Look up one well-known target at each provider. Some are paid.")
+@policy_options
+@sandbox_option
+@json_option
+def doctor(live: bool, sandbox: bool, as_json: bool, **flags: Any) -> None:
+    """Say what is ready, and what each missing key would bring.
+
+    Run it with --live before a large job, to find a bad key or a changed API. That states its price first,
+    is paid from the budget, and stores no result.
+
+    The exit status is 1 if a check failed, and 3 if the budget held one back. A missing key is no failure.
+    """
+    import logging
+
+    import attrs
+
+    from socialrec.cli.running import named, providers, run, until_signal
+    from socialrec.cli.text import usd
+    from socialrec.doctor import diagnose, live_prices
+    from socialrec.doctor.findings import State
+    from socialrec.jsonable import to_json
+
+    logging.getLogger("socialrec.pipeline").setLevel(logging.WARNING)  # It resumes no unfinished token.
+
+    async def main() -> int:
+        async with providers(sandbox, **flags) as (settings, _), until_signal() as interruption:
+            if live:
+                click.echo(_price_line(live_prices(settings), sandbox), err=True)
+            diagnosis = await diagnose(named(settings, "doctor"), live=live)
+        if interruption.signal:
+            return 128 + interruption.signal
+        states = {finding.state for finding in diagnosis.findings}
+        status = EXIT_FAILED if State.FAILED in states else EXIT_UNDONE if State.HELD in states else 0
+        if as_json:
+            click.echo(to_json({"healthy": not status, **attrs.asdict(diagnosis)}, indent=2))
+            return status
+        click.echo("\n".join(_lines(diagnosis)))
+        if not live:
+            click.echo("\nNo provider was called and no key was tried. `socialrec doctor --live` does that.")
+        elif diagnosis.servers[0].state is State.FAILED:
+            click.echo("\nNo provider was called, since the budget and the rate limits are kept in MongoDB.")
+        else:
+            click.echo(f"\nSpent {usd(diagnosis.spent_usd)}{' in the sandbox' if sandbox else ''}.")
+        return status
+
+    sys.exit(run(main))
+
+
+def _price_line(prices: Mapping[str, Decimal], sandbox: bool) -> str:
+    from decimal import Decimal
+
+    from socialrec.cli.text import usd
+
+    if not prices:
+        return "These live checks are free."
+    parts = ", ".join(f"{name} {usd(price)}" for name, price in prices.items())
+    money = " of simulated money" if sandbox else ""
+    return f"These live checks cost at most {usd(sum(prices.values(), Decimal()))}{money}: {parts}."
+
+
+def _lines(diagnosis: Diagnosis) -> Iterator[str]:
+    from socialrec.cli.text import printable, table
+    from socialrec.config import PREFIX
+
+    rows = []
+    for title, findings in (
+        ("Servers", diagnosis.servers),
+        ("Providers", diagnosis.providers),
+        ("Upstreams", diagnosis.upstreams),
+    ):
+        rows.append((title, "", "", ""))
+        for finding in findings:
+            detail = f"set {PREFIX}{finding.missing_key.upper()}" if finding.missing_key else finding.detail
+            state = finding.state.replace("_", " ")
+            rows.append((f"  {finding.name}", ",".join(finding.platforms), state, printable(detail or "")))
+    yield table(rows, left=4)
+    if advice := {finding.name: finding.advice for finding in diagnosis.findings if finding.advice}:
+        yield "\nKeys that are not set"
+        yield table([(f"  {name}", text) for name, text in advice.items()], left=2)

@@ -1,0 +1,63 @@
+"""One real look-up of a well-known target. It is paid for like any other, and its result is not stored."""
+
+from socialrec.doctor.findings import Finding, State
+from socialrec.doctor.providers import ProviderCheck, Trial
+from socialrec.errors import UpstreamError
+from socialrec.model import Document, Result, Status
+from socialrec.net import Http
+from socialrec.pipeline.context import Context
+from socialrec.pipeline.gate import Gate
+from socialrec.pipeline.turn import Turn
+from socialrec.platforms.contract import Doubt, Paused
+from socialrec.sources.checks import UpstreamCheck
+
+_NO_ITEM = Result(Status.INVALID, "the reply has no item for it")
+
+
+class _Unjournalled(Turn):
+    """The journal is on the target's document, where a token's look-up would take this run for its own."""
+
+    async def journal(self, note: Document | None) -> None:
+        self.intent = note
+
+
+async def try_provider(context: Context, check: ProviderCheck) -> Finding:
+    finding, trial = check.finding, check.trial
+    if trial is None:
+        is_ready = finding.state is State.READY
+        return finding.now(State.READY, "it has no well-known target to try") if is_ready else finding
+    try:
+        result = await _look_up(context, trial)
+    except Paused as trouble:
+        return finding.now(State.FAILED, f"{trouble.hold}: {trouble}")
+    except Doubt as doubt:
+        result = doubt.result
+    if result is None:
+        return finding.now(State.HELD, "the budget has no room for this check")
+    if result.status is Status.OK and (result.rows or result.facts):
+        return finding.now(State.OK, f"read {trial.target.id}")
+    found = f"{trial.target.id} gave {result.status} ({result.reason or 'nothing in the reply'})"
+    return finding.now(
+        State.FAILED, found if result.status is Status.ERROR else f"{found}; its API may have changed"
+    )
+
+
+async def _look_up(context: Context, trial: Trial) -> Result | None:
+    """None means that the budget has no room."""
+    provider, target = trial.service.provider, trial.target
+    gate = Gate(context, provider, provider.gate(target) if provider.gate else "")
+    await gate.permit()
+    turn = _Unjournalled(context, trial.service, gate.permit)
+    try:
+        if not await turn.reserve(context.settings.policy.job, 1):
+            return None
+        return (await turn.fetch([target])).get(target, _NO_ITEM)
+    finally:
+        turn.settle()
+
+
+async def try_upstream(http: Http, check: UpstreamCheck, finding: Finding) -> Finding:
+    try:
+        return finding.now(State.OK, await check.live(http)) if check.live else finding
+    except UpstreamError as error:
+        return finding.now(State.FAILED, str(error))
