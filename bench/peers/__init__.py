@@ -1,0 +1,17 @@
+"""The peers borrow socialrec's clients and rows, which expect trio. Here is what lets them run without it."""
+
+import sys
+import time
+import types
+
+import trio
+
+
+async def _inline(function, *arguments, **_):
+    return function(*arguments)
+
+
+# The clients ask trio for the time, and for a thread to parse in. Under the GIL, inline is the cheapest.
+trio.current_time, trio.to_thread.run_sync = time.monotonic, _inline
+# The store imports trio-asyncio, which wraps asyncio's own functions and would slow every peer down.
+sys.modules["trio_asyncio"] = types.ModuleType("trio_asyncio")
