@@ -40,6 +40,8 @@ class RateChannel:
 
         If cancelled, no permit is used.
         """
+        if self.per_second == math.inf and self._deferred_until == -math.inf:
+            return
         try:
             self._turn.acquire_nowait()
         except trio.WouldBlock:

@@ -4,6 +4,7 @@ import itertools
 import logging
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Mapping
 
+import attrs
 import trio
 
 from actors import Mailbox, plain_errors
@@ -16,7 +17,16 @@ log = logging.getLogger(__name__)
 
 TokenInput = str | Mapping[str, object] | TokenRow
 """An address, or a row with the usual column names."""
-Tokens = Iterable[TokenInput | Rejected] | AsyncIterable[TokenInput | Rejected]
+
+
+@attrs.frozen
+class Checked:
+    """Rows straight from `socialrec.inputs`, which has checked them already."""
+
+    rows: Iterable[TokenRow | Rejected] | AsyncIterable[TokenRow | Rejected]
+
+
+Tokens = Iterable[TokenInput | Rejected] | AsyncIterable[TokenInput | Rejected] | Checked
 
 _MOST_NAMED = 100
 
@@ -27,11 +37,14 @@ class Feeder:
     def __init__(self) -> None:
         self.rejected = 0
         self._position = 0
+        self._is_checked = False
 
     async def feed(self, tokens: Tokens, take: Callable[[list[TokenRow]], Awaitable[None]]) -> None:
         """If the input fails, what came before is still taken."""
         if isinstance(tokens, str | bytes | Mapping):
             raise TypeError("give an iterable of tokens, such as a list of addresses or read_tokens(file)")
+        self._is_checked = isinstance(tokens, Checked)
+        tokens = tokens.rows if isinstance(tokens, Checked) else tokens
         if isinstance(tokens, AsyncIterable):
             await self._feed_as_they_come(tokens, take)
             return
@@ -76,7 +89,9 @@ class Feeder:
                 self._reject(token)
                 continue
             try:
-                rows.append(to_token_row(token))
+                rows.append(
+                    token if self._is_checked and isinstance(token, TokenRow) else to_token_row(token)
+                )
             except InputError as error:
                 self._reject(Rejected(self._position, str(error), "item"))
         return rows

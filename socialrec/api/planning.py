@@ -16,7 +16,7 @@ from socialrec.pipeline.intake import ADDRESSES_A_READ
 from socialrec.pipeline.job import Scope
 from socialrec.pipeline.profiles import completed, urls_of
 from socialrec.pipeline.treasury import caps_of
-from socialrec.planner import Plan, Planner
+from socialrec.planner import Plan, Planner, Room
 from socialrec.settings import Policy, Settings
 from socialrec.sources import Source, default_source
 from socialrec.store import Database, budgets, open_database, runs
@@ -48,10 +48,10 @@ async def plan(
         database = None if empty_store else await stack.enter_async_context(open_database(settings))
         http = await stack.enter_async_context(open_http(settings.gateway, settings.request_seconds))
         upstream = source or default_source(http, settings)
-        room, room_by_provider = await _room(database, priced.policy, clock)
+        room = await _room(database, priced.policy, clock)
         if database and not await database.count("tokens"):
             database = None
-        planner = Planner(catalog, database, clock, room, room_by_provider)
+        planner = Planner(catalog, database, clock, room)
 
         async def take(chunk: list[TokenRow]) -> None:
             nonlocal unknown
@@ -87,7 +87,7 @@ async def _read_profiles(source: Source, addresses: list[str]) -> dict[str, Toke
     return {row.address: row for row in rows}
 
 
-async def _room(database: Database | None, policy: Policy, clock: Clock) -> tuple[float, Mapping[str, int]]:
+async def _room(database: Database | None, policy: Policy, clock: Clock) -> Room:
     """What is left of the budget that would pay, in all and by provider."""
     caps = caps_of(policy, daily=policy.job is None)
     id = budgets.day_id(clock().date()) if policy.job is None else budgets.job_id(policy.job)
@@ -97,4 +97,4 @@ async def _room(database: Database | None, policy: Policy, clock: Clock) -> tupl
         if policy.job is None or not await budgets.is_finished(database, document, alive.__contains__):
             used = budgets.committed(document)
     room = math.inf if caps["cap"] is None else max(0, caps["cap"] - sum(used.values()))
-    return room, {name: max(0, cap - used.get(name, 0)) for name, cap in caps["caps"].items()}
+    return Room(room, {name: max(0, cap - used.get(name, 0)) for name, cap in caps["caps"].items()})

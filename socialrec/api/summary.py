@@ -104,7 +104,7 @@ async def read_summary(database: Database, catalog: Catalog, clock: Clock, tally
         unsettled = [
             (token, [entry for entry in token.entries if entry.status in UNSETTLED]) for token in left
         ]
-        await planner.add(unsettled, failures_are_due=True)
+        await planner.add(unsettled, retries=True)
         for entry in (entry for _, entries in unsettled for entry in entries):
             reason = "error" if entry.status is Status.ERROR else entry.reason or "stopped"
             key = platform_of(entry.resolved_url or entry.url), reason

@@ -11,7 +11,7 @@ from pathlib import Path
 import attrs
 import trio
 
-from socialrec.api.feeding import Tokens
+from socialrec.api.feeding import Checked
 from socialrec.errors import InputError
 from socialrec.inputs import Rejected, read_tokens, to_token_row
 from socialrec.model import TokenRow
@@ -51,12 +51,12 @@ class Inputs:
             isinstance(source, Path) and source.samefile(path) for source in self._sources
         )
 
-    def tokens(self) -> Tokens:
+    def tokens(self) -> Checked:
         items = (item for source in self._sources for item in self._read(source))
         can_block = any(
             source is None or (isinstance(source, Path) and not source.is_file()) for source in self._sources
         )
-        return _from_thread(items) if can_block else items
+        return Checked(_from_thread(items) if can_block else items)
 
     def _read(self, source: Path | TokenRow | None) -> Iterator[_Item]:
         if isinstance(source, TokenRow):

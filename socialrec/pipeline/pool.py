@@ -42,7 +42,7 @@ class ProviderPool:
         self._nursery = nursery
         self._report = report
         self._places = Pool(provider.concurrency)
-        self._turns: set[Turn] = set()
+        self._shields: set[trio.CancelScope] = set()
         self._sweep_at = _FEW_GATES
         self._probing = trio.Lock()
         self._known_up_at = self._known_down_at = -math.inf
@@ -70,8 +70,8 @@ class ProviderPool:
         ]
 
     def stop_by(self, deadline: float) -> None:
-        for turn in self._turns:
-            turn.scope.deadline = deadline
+        for shield in self._shields:
+            shield.deadline = deadline
 
     def _gate(self, target: Target, *, resumes: bool = False) -> Gate:
         """What was paid for has a gate of its own, so that it is read back even when the credit has run out."""
@@ -177,15 +177,16 @@ class ProviderPool:
             self._report(Lapsed(lookup))
 
     async def _fetch(self, turn: Turn, targets: list[Target]) -> Mapping[Target, Result] | None:
-        """None means that a stop came first."""
-        if trio.current_effective_deadline() == -math.inf:
-            return None
-        self._turns.add(turn)
+        """None means that a stop could wait no longer."""
+        if turn.shield is None:
+            return await turn.fetch(targets)
+        await trio.lowlevel.checkpoint_if_cancelled()
+        self._shields.add(turn.shield)
         try:
-            with turn.scope:
+            with turn.shield:
                 return await turn.fetch(targets)
         finally:
-            self._turns.remove(turn)
+            self._shields.remove(turn.shield)
         return None
 
     def _submit_again(self, batch: list[Lookup]) -> None:

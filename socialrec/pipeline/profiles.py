@@ -13,8 +13,10 @@ def urls_of(row: TokenRow) -> tuple[tuple[str, ...], int]:
     """The canonical URLs in field order, and the number of values that were junk."""
     urls: dict[str, None] = {}
     junk = 0
+    previous, found = None, list[str]()
     for field, raw in row.links or ():
-        found = urls_in_field(field, raw)
+        if raw != previous or "@" in raw:  # A quarter of all tokens have one value in every field.
+            previous, found = raw, urls_in_field(field, raw)
         junk += not found
         urls.update(dict.fromkeys(found))
     return tuple(urls)[:MAX_URLS], junk + max(0, len(urls) - MAX_URLS)

@@ -31,7 +31,7 @@ class Turn:
         self.intent = intent
         self.overheard: list[tuple[Target, Result]] = []
         self.quiet_for = 0.0
-        self.scope = trio.CancelScope(shield=service.leased and intent is None)
+        self.shield = trio.CancelScope(shield=True) if service.leased and intent is None else None
         """A stop waits a little for a reply that costs money or quota, unless the journal can bring it back."""
         self._context = context
         self._service = service
@@ -73,7 +73,8 @@ class Turn:
         self.quiet_for = seconds
 
     async def journal(self, note: Document | None) -> None:
-        self.scope.shield = False
+        if self.shield:
+            self.shield.shield = False
         if note is not None:
             self.intent = (self.intent or self._new_intent()) | {"note": note}
             await write_intent(self._context.database, self.intent)
