@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Awaitable, Callable
 
+import trio
+
 from actors import supervise
 from socialrec.bridge import Bridge
 from socialrec.broker.address import BrokerAddress
@@ -20,6 +22,8 @@ class Connection:
     def __init__(self, name: str, bridge: Bridge, address: BrokerAddress) -> None:
         self.name = name
         self.is_up = False
+        self.tried = trio.Event()
+        """Set once the first attempt has worked or failed."""
         self._bridge = bridge
         self._address = address
         self._problem: str | None = None
@@ -35,6 +39,7 @@ class Connection:
                 if self._problem:
                     log.info("The %s connection is back.", self.name)
                 self.is_up, self._problem = True, None
+                self.tried.set()
                 await work(channel)
 
         await supervise(connected, restart_on=(BrokerError,), report=self._report, longest_wait=_LONGEST_WAIT)
@@ -43,3 +48,4 @@ class Connection:
         if str(error) != self._problem:
             log.warning("The %s connection is down, and is tried again until it works. %s", self.name, error)
         self.is_up, self._problem = False, str(error)
+        self.tried.set()

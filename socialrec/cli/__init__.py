@@ -24,6 +24,8 @@ _MODULE_OF = {
     "spend": "spend",
     "verify": "verify",
     "doctor": "doctor",
+    "serve": "serve",
+    "events": "events",
     "classify": "classify",
     "db": "db",
 }

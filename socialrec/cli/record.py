@@ -1,6 +1,7 @@
 """The ways in: `record`, `backfill`, `watch`, `retry` and `refresh`."""
 
 import sys
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -19,26 +20,40 @@ _REOPENABLE = (
     "skipped_paid",
 )
 
+_distribute_option = click.option(
+    "--distribute", is_flag=True, help="Put the tokens on RabbitMQ, for `socialrec serve` workers to record."
+)
+
+
+def _runner(distribute: bool) -> Callable[..., int]:
+    if distribute:
+        from socialrec.cli import distributing
+
+        return distributing.distribute
+    from socialrec.cli.operating import operate
+
+    return operate
+
 
 @click.command()
 @inputs_argument
+@_distribute_option
 @policy_options
 @sandbox_option
 @json_option
-def record(inputs: tuple[str, ...], **options: Any) -> None:
+def record(inputs: tuple[str, ...], distribute: bool, **options: Any) -> None:
     """Record tokens from files, addresses or standard input.
 
     A file may be JSON Lines, a JSON array, CSV, TSV or a list of addresses. A token with no link columns is read
     from an upstream. Ctrl-C stops cleanly, and the same command goes on from there.
     """
     from socialrec.cli.arguments import Inputs
-    from socialrec.cli.operating import operate
 
-    given = Inputs(inputs)
+    given, operate = Inputs(inputs), _runner(distribute)
     sys.exit(operate(lambda operation: operation.record(given.tokens()), f"record {given.name}", **options))
 
 
-def _time(_: click.Context, __: click.Parameter, value: str) -> datetime:
+def time_value(_: click.Context, __: click.Parameter, value: str | None) -> datetime | None:
     from socialrec.errors import InputError
     from socialrec.inputs import to_time
 
@@ -46,30 +61,34 @@ def _time(_: click.Context, __: click.Parameter, value: str) -> datetime:
         time = to_time(value)
     except InputError as error:
         raise click.BadParameter(str(error)) from error
-    if time is None:
+    if time is None and value is not None:
         raise click.BadParameter("give a time such as 2026-08-26T04:00")
     return time
 
 
 @click.command()
 @click.option(
-    "--from", "start", required=True, metavar="TIME", callback=_time, help="ISO 8601; UTC if it has no zone."
+    "--from",
+    "start",
+    required=True,
+    metavar="TIME",
+    callback=time_value,
+    help="ISO 8601; UTC if it has no zone.",
 )
-@click.option("--to", "end", required=True, metavar="TIME", callback=_time, help="The end of the range.")
+@click.option("--to", "end", required=True, metavar="TIME", callback=time_value, help="The end of the range.")
 @click.option(
     "--limit", type=click.IntRange(min=1), help="Stop after this many tokens that were not stored yet."
 )
+@_distribute_option
 @policy_options
 @sandbox_option
 @json_option
-def backfill(start: datetime, end: datetime, limit: int | None, **options: Any) -> None:
+def backfill(start: datetime, end: datetime, limit: int | None, distribute: bool, **options: Any) -> None:
     """Record the launches of a time range.
 
     It needs SOCIALREC_SOLANA_TRACKER_API_KEY. With no --limit it runs until the range is dry.
     """
-    from socialrec.cli.operating import operate
-
-    job = f"backfill {start.isoformat()} {end.isoformat()}"
+    job, operate = f"backfill {start.isoformat()} {end.isoformat()}", _runner(distribute)
     sys.exit(operate(lambda operation: operation.backfill(start, end, limit), job, **options))
 
 

@@ -1,0 +1,97 @@
+"""The HTTP application: the API, the inspector, and the routes for supervisors."""
+
+import json
+from importlib import metadata, resources
+
+import trio
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from socialrec import inspector
+from socialrec.errors import SocialrecError
+from socialrec.model import Document
+from socialrec.service.access import OPEN_PATHS, Access
+from socialrec.service.data_routes import data_routes
+from socialrec.service.metrics import render_metrics
+from socialrec.service.parts import Parts
+from socialrec.service.replies import error_reply, json_reply, reply_to_error
+from socialrec.service.work_routes import work_routes
+from socialrec.store import Database
+from socialrec.store.events import count_owed
+
+_PROBE_SECONDS = 2
+_READ_SECONDS = 30
+
+
+def make_app(parts: Parts, *, on_loopback: bool) -> Starlette:
+    database, settings = parts.context.database, parts.context.settings
+    routes = [*_status_routes(parts), *data_routes(database), *work_routes(parts)]
+    described = _describe(routes)
+
+    async def openapi(_: Request) -> Response:
+        return json_reply(described)
+
+    return Starlette(
+        routes=[
+            *routes,
+            Route("/openapi.json", openapi),
+            *inspector.routes(database, settings, parts.recorder.statistics),
+        ],
+        middleware=[
+            Middleware(Access, token=settings.api_token, on_loopback=on_loopback),
+            Middleware(_Impatient, database=database),
+        ],
+        exception_handlers={HTTPException: reply_to_error, SocialrecError: reply_to_error},
+    )
+
+
+def _describe(routes: list[Route]) -> Document:
+    document: Document = json.loads(resources.files(__package__).joinpath("openapi.json").read_bytes())
+    document["info"]["version"] = metadata.version("socialrec")
+    return document | {"paths": {route.path: document["paths"][route.path] for route in routes}}
+
+
+def _status_routes(parts: Parts) -> list[Route]:
+    database = parts.context.database
+
+    async def healthz(_: Request) -> Response:
+        return json_reply({"alive": True})
+
+    async def readyz(_: Request) -> Response:
+        with trio.move_on_after(_PROBE_SECONDS) as probe:
+            await database.run(lambda db: db.command("ping"))
+        checks = {"mongodb": not probe.cancelled_caught}
+        checks |= {f"rabbitmq_{connection.name}": connection.is_up for connection in parts.connections}
+        return json_reply(
+            {"ready": all(checks.values()), "checks": checks}, 200 if all(checks.values()) else 503
+        )
+
+    async def metrics(_: Request) -> Response:
+        owed = None
+        with trio.move_on_after(_PROBE_SECONDS):
+            owed = await count_owed(database)
+        return Response(render_metrics(parts, owed), media_type=CONTENT_TYPE_LATEST)
+
+    return [Route("/healthz", healthz), Route("/readyz", readyz), Route("/metrics", metrics)]
+
+
+class _Impatient:
+    """The recorder waits out an outage of MongoDB for many minutes, and a caller should not."""
+
+    def __init__(self, app: ASGIApp, *, database: Database) -> None:
+        self._app = app
+        self._database = database
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"] in (*OPEN_PATHS, "/metrics"):
+            return await self._app(scope, receive, send)
+        if not self._database.away:
+            with trio.move_on_after(float("inf") if scope["method"] == "POST" else _READ_SECONDS):
+                return await self._app(scope, receive, send)
+        await error_reply(503, "MongoDB does not answer", {"Retry-After": "5"})(scope, receive, send)

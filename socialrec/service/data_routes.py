@@ -1,0 +1,64 @@
+"""The routes that read the store."""
+
+from datetime import UTC, datetime
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from socialrec.inputs.addresses import to_address
+from socialrec.model import Document, Token
+from socialrec.reports.token import TokenReport, token_report
+from socialrec.reports.who import who
+from socialrec.service.asking import DEFAULT_PAGE, MAX_PAGE, count_in, only, position_in, time_in, to_cursor
+from socialrec.service.replies import json_reply
+from socialrec.store import Database
+from socialrec.store.events import recorded_page
+from socialrec.store.tokens import to_token
+
+_FIRST, _LAST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+
+
+async def stored_report(database: Database, address: str) -> TokenReport:
+    if report := await token_report(database, address):
+        return report
+    raise HTTPException(404, f"{address} is not recorded")
+
+
+def data_routes(database: Database) -> list[Route]:
+    async def one_token(request: Request) -> Response:
+        return json_reply(await stored_report(database, to_address(request.path_params["address"])))
+
+    async def tokens(request: Request) -> Response:
+        query = request.query_params
+        only(query, "from", "to", "limit", "after")
+        start, end = time_in(query, "from", _FIRST), time_in(query, "to", _LAST)
+        limit = count_in(query, "limit", MAX_PAGE) or DEFAULT_PAGE
+        found = await recorded_page(database, start, end, position_in(query, "after"), limit + 1)
+        last = found[limit - 1] if len(found) > limit else None
+        return json_reply(
+            {
+                "tokens": [_listed(to_token(document)) for document in found[:limit]],
+                "next": last and to_cursor((last["social_recorded_at"], last["_id"])),
+            }
+        )
+
+    async def linkers(request: Request) -> Response:
+        query = request.query_params
+        only(query, "url", "limit", "after")
+        limit = count_in(query, "limit", MAX_PAGE) or DEFAULT_PAGE
+        return json_reply(await who(database, query.get("url", ""), limit=limit, after=query.get("after")))
+
+    return [Route("/v1/tokens", tokens), Route("/v1/tokens/{address}", one_token), Route("/v1/who", linkers)]
+
+
+def _listed(token: Token) -> Document:
+    return {
+        "address": token.address,
+        "symbol": token.symbol,
+        "launched_at": token.launched_at,
+        "recorded_at": token.recorded_at,
+        "converged": token.converged,
+        "entries": [{"url": entry.url, "status": entry.status} for entry in token.entries],
+    }
