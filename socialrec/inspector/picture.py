@@ -11,7 +11,7 @@ from socialrec.reports.neighbours import Shared
 from socialrec.reports.token import EntryReport, TokenReport
 from socialrec.reports.words import PLATFORM_NAMES, shortened
 
-_LINK_HEIGHT, _CHIP_HEIGHT, _GAP, _PADDING = 46, 26, 8, 10
+_LINK_HEIGHT, _CHIP_HEIGHT, _GAP, _PADDING = 46, 26, 8, 6
 _CHARACTER = 7.3
 _SHARES = {
     "post_reused": "same post",
@@ -43,9 +43,9 @@ class _Layout:
 
 
 _WIDE = _Layout(
-    "wide", 1060, (1, 120), (175, 290), (520, 140), ((664, 98), (768, 98), (872, 98), (976, 83)), False
+    "wide", 1060, (1, 120), (170, 280), (495, 130), ((628, 118), (752, 118), (876, 118), (996, 63)), False
 )
-_NARROW = _Layout("narrow", 330, (1, 160), (28, 301), (56, 200), ((56, 96), (158, 96), (260, 69)), True)
+_NARROW = _Layout("narrow", 330, (1, 160), (28, 301), (52, 200), ((48, 112), (164, 112), (272, 58)), True)
 
 
 @attrs.frozen
@@ -138,10 +138,10 @@ def _row(
     shown = shared.first[: len(layout.chips) - 1]
     for column, other in zip(layout.chips, shown, strict=False):
         when = _when(other.launched_at, token.launched_at)
+        # Copycats keep the symbol, so the start of the address tells them apart.
+        name = f"{shortened(other.symbol or '', 7)} {other.address[:4]}"
         title = f"{other.symbol or ''} {other.address}"
-        boxes.append(
-            _box(column, y, f"chip {when}", [other.symbol or other.address], title, token_path(other.address))
-        )
+        boxes.append(_box(column, y, f"chip {when}", [name], title, token_path(other.address)))
     if more := shared.others - len(shown):
         boxes.append(_box(layout.chips[-1], y, "chip more", [f"+{more:,}"], f"{more:,} more", everyone))
     return boxes

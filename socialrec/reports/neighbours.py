@@ -35,14 +35,10 @@ async def neighbours(database: Database, token: TokenFacts) -> list[Shared]:
     }
     addresses = [address for own in first.values() for address in own]
     by_address = {each.address: each for each in await listed(database, {"_id": {"$in": addresses}}, 0)}
-    found = []
-    for name, url, trait in traits:
-        count = counts[trait, _EVER]
-        # A token with a post has not claimed its author's profile by that.
-        is_counted = token.address in count.first or (
-            count.tokens > len(count.first) and name != "author_claimed" and token.launched_at is not None
-        )
-        if first[trait]:
-            shown = [by_address[address] for address in first[trait]]
-            found.append(Shared(name, url, trait.key, count.tokens - is_counted, shown))
-    return found
+    # A token with a post has not claimed its author's profile by that.
+    own = {trait for name, _, trait in traits if name != "author_claimed" and token.launched_at}
+    return [
+        Shared(name, url, trait.key, counts[trait, _EVER].tokens - (trait in own), shown)
+        for name, url, trait in traits
+        if (shown := [by_address[address] for address in first[trait]])
+    ]

@@ -25,7 +25,7 @@ ACCOUNT = "account:"
 HOW = {
     "link": "links it",
     "other_name": "links it under another name",
-    "author": "links something that it posted",
+    "author": "links something that it made",
     "site": "links another page of the site",
     "tracker": "has this tracker on its site",
     "image": "has this image",

@@ -26,7 +26,7 @@ KINDS = {
     name: Kind(int, label, partial(_says, did))
     for name, label, did in (
         ("post_reused", "Post reuse", "linked this post"),
-        ("author_reused", "Author reuse", "linked a post by this author"),
+        ("author_reused", "Author reuse", "linked something by this author"),
         ("author_claimed", "Author's profile", "claimed the author's profile"),
         ("account_reused", "Account reuse", "claimed this account"),
         ("handle_reused", "Handle reuse", "claimed this handle"),

@@ -1,0 +1,33 @@
+"""Reading back what a `World` has recorded."""
+
+from datetime import UTC, datetime, timedelta
+
+from socialrec import open_reader
+from tests.support.world import token
+
+LAUNCH = datetime(2025, 6, 1, tzinfo=UTC)
+
+
+def launch(minute, *urls, **columns):
+    """A row for a token launched so many minutes after LAUNCH."""
+    return token(*urls, created_at=(LAUNCH + timedelta(minutes=minute)).isoformat(), **columns)
+
+
+async def report_of(world, row):
+    async with open_reader(world.settings) as reader:
+        return await reader.token(row["address"])
+
+
+async def signals_of(world, row, url=None):
+    """By name, for all entries or for one."""
+    report = await report_of(world, row)
+    return {signal.name: signal for signal in report.signals if url in (None, signal.entry_url)}
+
+
+async def values_of(world, row, url=None):
+    return {name: signal.value for name, signal in (await signals_of(world, row, url)).items()}
+
+
+async def exported(world, table="signals", **period):
+    async with open_reader(world.settings) as reader:
+        return [row async for row in reader.export(table, **period)]
