@@ -19,7 +19,7 @@ from socialrec.sandbox.samples import sample_tokens
 
 log = logging.getLogger("bench")
 
-PARTS = ("tuning", "throughput", "limits", "money", "commands", "wide", "indexes")
+PARTS = ("tuning", "throughput", "limits", "stall", "money", "commands", "wide", "indexes")
 SLOW_PARTS = ("scale", "million")
 _CORPUS = ROOT.parent / "shared" / "corpus" / "tokens.jsonl"
 _SAMPLE_TOKENS = 20_000
