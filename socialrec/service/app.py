@@ -90,8 +90,10 @@ class _Impatient:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"] in (*OPEN_PATHS, "/metrics"):
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         if not self._database.away:
             with trio.move_on_after(float("inf") if scope["method"] == "POST" else _READ_SECONDS):
-                return await self._app(scope, receive, send)
+                await self._app(scope, receive, send)
+                return
         await error_reply(503, "MongoDB does not answer", {"Retry-After": "5"})(scope, receive, send)

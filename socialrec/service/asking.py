@@ -60,7 +60,7 @@ def names_in(given: Mapping[str, object], name: str) -> Collection[str]:
     values = value if isinstance(value, list) else [value]
     if not all(isinstance(one, str) for one in values):
         raise InputError(f"`{name}` must be a list of names")
-    return values
+    return list(map(str, values))
 
 
 def to_cursor(position: Position) -> str:
