@@ -138,13 +138,19 @@ def build(db, settings, copies):
 
 
 async def timed(work, runs):
-    seconds = []
+    seconds, cpu = [], time.process_time()
     for _ in range(runs + 1):
         began = time.perf_counter()
         await work()
         seconds.append(time.perf_counter() - began)
+    cpu_ms = round((time.process_time() - cpu) * 1000 / len(seconds), 1)
     first, *rest = (round(each * 1000, 1) for each in seconds)
-    return {"first_ms": first, "median_ms": round(statistics.median(rest), 1), "max_ms": max(rest)}
+    return {
+        "first_ms": first,
+        "median_ms": round(statistics.median(rest), 1),
+        "max_ms": max(rest),
+        "cpu_ms": cpu_ms,
+    }
 
 
 async def plans(db, work):
@@ -163,6 +169,7 @@ async def plans(db, work):
     queries = list(db.system.profile.find({"planSummary": {"$exists": True}}))
     return {
         "queries": len(queries),
+        "server_cpu_ms": round(sum(query.get("cpuNanos", 0) for query in queries) / 1e6, 1),
         "documents_read": sum(query.get("docsExamined", 0) for query in queries),
         "collection_scans": scanned,
         "plans": sorted({f"{query['ns'].partition('.')[2]}: {query['planSummary']}" for query in queries}),
@@ -219,8 +226,9 @@ def command(settings, *arguments):
 
 
 def measure_commands(settings, copies, runs):
-    shows = [command(settings, "show", address(BATCH - 1, stamp(copies - 1)))[0] for _ in range(runs)]
-    results = {"socialrec show, shared": {"median_ms": round(statistics.median(shows) * 1000)}}
+    shows = [command(settings, "show", address(BATCH - 1, stamp(copies - 1)))[:2] for _ in range(runs)]
+    wall, cpu = (round(statistics.median(each) * 1000) for each in zip(*shows, strict=True))
+    results = {"socialrec show, shared": {"median_ms": wall, "cpu_ms": cpu}}
     start = (START + GAP * max(0, BATCH * copies - EXPORTED)).isoformat()
     with tempfile.TemporaryDirectory() as folder:
         for table, ending in (

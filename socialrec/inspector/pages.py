@@ -54,10 +54,6 @@ class _Pages:
     def with_errors_shown(self, page: _Page) -> _Page:
         async def endpoint(request: Request) -> Response:
             try:
-                if (
-                    self._database.away
-                ):  # A recorder's database waits out an outage, which a reader would not.
-                    raise StoreError("MongoDB does not answer")
                 return await page(request)
             except InputError as error:
                 return self._render("message", status=400, title="That cannot be looked up", text=str(error))

@@ -76,7 +76,7 @@ async def count_each(database: Database, questions: Collection[Question]) -> dic
 async def _count(database: Database, trait: Trait, before: datetime) -> Earlier:
     index = trait.within
     query = index.query(trait.key) | {_LAUNCH: {"$lt": before}}
-    limit = MAX_EVIDENCE * 2  # A token has a link for each of its spellings.
+    limit = MAX_EVIDENCE * (1 if index.address == "_id" else 2)  # A token has a link for each spelling.
     found = await database.run(
         lambda db: (
             db[index.collection]
