@@ -14,6 +14,10 @@ T = TypeVar("T")
 
 _CALLBACKS_A_STEP = 256
 
+# Importing trio-asyncio makes every later `asyncio.run` of the host, in any thread, use a loop built on trio.
+# This gives code outside trio its own event loop policy back.
+trio_asyncio._loop._FakedPolicy.policy = trio_asyncio._loop._original_policy
+
 
 class Bridge:
     def __init__(self, loop: Any) -> None:

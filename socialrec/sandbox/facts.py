@@ -302,4 +302,5 @@ WELL_KNOWN = (
     Subreddit("announcements"),
     RedditUser("reddit"),
     Token(WRAPPED_SOL, symbol="SOL"),
+    Token("DezXAZ8z7PnrnRJjz3wXBoRgixCa6xjnB7YaB1pPB263", symbol="Bonk", twitter="https://x.com/bonk_inu"),
 )

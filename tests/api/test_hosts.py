@@ -1,6 +1,7 @@
 """The recorder in blocking and asyncio hosts."""
 
 import asyncio
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import attrs
@@ -42,6 +43,15 @@ def test_asyncio_recorder_records_and_survives_a_cancelled_call(settings):
             return await recorder.record_many([token(SEARCH) for _ in range(5)])
 
     assert asyncio.run(host()).converged == 5
+
+
+def test_asyncio_host_keeps_its_ordinary_event_loop_and_its_subprocesses(settings):
+    async def host():
+        async with AsyncioRecorder(settings):
+            child = await asyncio.create_subprocess_exec(sys.executable, "-c", "")
+            return type(asyncio.get_running_loop()).__module__, await child.wait()
+
+    assert asyncio.run(host()) == ("asyncio.unix_events", 0)
 
 
 def test_cancelled_asyncio_host_stops_the_recorder_and_leaves_the_rest_pending(settings, mongo):
