@@ -1,7 +1,7 @@
 """The recorder, for a host that runs trio."""
 
 import contextlib
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -27,6 +27,8 @@ from socialrec.sources import Source
 if TYPE_CHECKING:
     from socialrec.broker.relay import Relay
 
+_CLOSED = "this recorder is closed; open another with open_recorder()"
+
 
 class Recorder:
     """Made by `open_recorder`. Any number of tasks may use it at once.
@@ -39,27 +41,47 @@ class Recorder:
         """Like `engine`, it is not part of the promised interface."""
         self._engine = engine
         self._budget = engine.context.settings.policy.job
+        self._calls: set[trio.CancelScope] = set()
         self._submitted = Job(Scope(budget=self._budget, live=True, patient=True))
 
     @property
     def engine(self) -> Engine:
         """For socialrec's own commands and service. It is not part of the promised interface."""
         if self._engine.stop.is_set():
-            raise UsageError("this recorder is closed; open another with open_recorder()")
+            raise UsageError(_CLOSED)
         return self._engine
+
+    @contextlib.contextmanager
+    def _while_open(self) -> Iterator[Engine]:
+        """A caller from outside the recorder's block would otherwise wait for ever once it has closed."""
+        with trio.CancelScope() as scope:
+            self._calls.add(scope)
+            try:
+                yield self.engine
+            finally:
+                self._calls.remove(scope)
+        if scope.cancelled_caught:
+            raise UsageError(_CLOSED)
+
+    async def _operate(self, work: Callable[[Operation], Awaitable[None]]) -> Summary:
+        with self._while_open() as engine:
+            operation = Operation(engine)
+            await work(operation)
+            return await operation.summary()
 
     async def record(self, token: TokenInput) -> TokenResult:
         """Record one token, and return when nothing more can be done for it now.
 
         Raises InputError for a bad address or row, and UpstreamError if its profile cannot be read.
         """
-        engine, results = self.engine, list[TokenResult]()
+        results = list[TokenResult]()
         job = Job(Scope(budget=self._budget, live=True), results.append)
-        try:
-            _checked(await engine.intake.accept_one(job, to_token_row(token)))
-        finally:
-            job.done()
-        await engine.finish(job)
+        with self._while_open() as engine:
+            try:
+                _checked(await engine.intake.accept_one(job, to_token_row(token)))
+            finally:
+                job.done()
+            await engine.finish(job)
         return results[-1]
 
     async def submit(self, token: TokenInput) -> bool:
@@ -67,7 +89,8 @@ class Recorder:
 
         Raises as `record` does.
         """
-        result = await self.engine.intake.accept_one(self._submitted, to_token_row(token))
+        with self._while_open() as engine:
+            result = await engine.intake.accept_one(self._submitted, to_token_row(token))
         return _checked(result).token is not None
 
     async def record_many(self, tokens: Tokens) -> Summary:
@@ -75,9 +98,7 @@ class Recorder:
 
         A plain iterable is read on trio's thread, so give an async one if reading can block for long.
         """
-        operation = Operation(self.engine)
-        await operation.record(tokens)
-        return await operation.summary()
+        return await self._operate(lambda operation: operation.record(tokens))
 
     @contextlib.asynccontextmanager
     async def stream(self, tokens: Tokens) -> AsyncIterator[AsyncIterator[TokenResult]]:
@@ -88,7 +109,8 @@ class Recorder:
         results = Results(self.engine.context.database)
 
         async def record() -> None:
-            await Operation(self.engine, results.put).record(tokens)
+            with self._while_open() as engine:
+                await Operation(engine, results.put).record(tokens)
             results.end()
 
         with plain_errors():
@@ -107,34 +129,34 @@ class Recorder:
 
         listeners.append(listener)
         try:
-            yield results
+            with self._while_open():
+                yield results
         finally:
             listeners.remove(listener)
 
     async def backfill(self, start: datetime, end: datetime, *, limit: int | None = None) -> Summary:
         """Record the launches of a time range, or the first `limit` of them that are not stored yet."""
-        operation = Operation(self.engine)
-        await operation.backfill(start, end, limit)
-        return await operation.summary()
+        return await self._operate(lambda operation: operation.backfill(start, end, limit))
 
     async def retry(self, *, reopen: Collection[Status | str] = ()) -> Summary:
         """Take up what is unfinished on all stored tokens, and at once the entries with a status in `reopen`."""
-        operation = Operation(self.engine)
-        await operation.retry(reopen)
-        return await operation.summary()
+        return await self._operate(lambda operation: operation.retry(reopen))
 
     async def refresh(self, tokens: Tokens) -> Summary:
         """Read the profiles again for added links, and observe the `ok` targets again. This pays again."""
-        operation = Operation(self.engine)
-        await operation.refresh(tokens)
-        return await operation.summary()
+        return await self._operate(lambda operation: operation.refresh(tokens))
 
     async def run_retry_timer(self, seconds: float = 30) -> None:
         """Until cancelled, take up what is due or what a dead process left. Start it in your own nursery."""
-        await run_timer(self.engine, seconds)
+        with self._while_open() as engine:
+            await run_timer(engine, seconds)
 
     def statistics(self) -> Statistics:
         return Statistics.of(self._engine)
+
+    def _end_calls(self) -> None:
+        for scope in self._calls:
+            scope.cancel()
 
     async def _finish_submitted(self) -> None:
         self._engine.lock.pools.hurry_all()
@@ -176,8 +198,8 @@ async def open_recorder(
     with plain_errors():
         async with trio.open_nursery() as nursery:
             engine = await nursery.start(run_engine, settings, clock, source)
+            recorder = Recorder(engine, _start_relay(engine, broker) if broker else None)
             try:
-                recorder = Recorder(engine, _start_relay(engine, broker) if broker else None)
                 yield recorder
                 await recorder._finish_submitted()
                 engine.input_done = True
@@ -185,5 +207,6 @@ async def open_recorder(
                 host_error = error  # It goes back to the host as it came, outside any group of ours.
             finally:
                 engine.stop.set()
+                recorder._end_calls()
     if host_error:
         raise host_error

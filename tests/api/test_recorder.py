@@ -172,6 +172,18 @@ async def test_hosts_own_error_comes_back_as_it_was_and_the_recorder_says_that_i
         await recorder.record(token())
 
 
+async def test_call_from_outside_the_block_ends_when_the_recorder_closes(world):
+    await world.sandbox.fail("telegram", "hang")
+
+    async def outsider(recorder):
+        with pytest.raises(UsageError, match="closed"):
+            await recorder.record(token(channel(1)))
+
+    async with trio.open_nursery() as outside, world.recorder() as recorder:
+        outside.start_soon(outsider, recorder)
+        await world.sandbox.wait_for_requests("telegram")
+
+
 async def test_two_run_in_one_process_and_touch_no_handler_or_root_logger(world):
     def process_state():
         return signal.getsignal(signal.SIGINT), signal.getsignal(signal.SIGTERM), list(logging.root.handlers)
