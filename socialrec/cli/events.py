@@ -6,7 +6,7 @@ from datetime import datetime
 import click
 
 from socialrec.cli.options import json_option
-from socialrec.cli.record import time_value
+from socialrec.cli.record import from_option, time_value
 
 
 @click.group()
@@ -15,14 +15,7 @@ def events() -> None:
 
 
 @events.command()
-@click.option(
-    "--from",
-    "start",
-    required=True,
-    metavar="TIME",
-    callback=time_value,
-    help="ISO 8601; UTC if it has no zone.",
-)
+@from_option
 @click.option(
     "--to", "end", metavar="TIME", callback=time_value, help="The end of the range.  [default: now]"
 )

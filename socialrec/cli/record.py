@@ -66,8 +66,7 @@ def time_value(_: click.Context, __: click.Parameter, value: str | None) -> date
     return time
 
 
-@click.command()
-@click.option(
+from_option = click.option(
     "--from",
     "start",
     required=True,
@@ -75,6 +74,10 @@ def time_value(_: click.Context, __: click.Parameter, value: str | None) -> date
     callback=time_value,
     help="ISO 8601; UTC if it has no zone.",
 )
+
+
+@click.command()
+@from_option
 @click.option("--to", "end", required=True, metavar="TIME", callback=time_value, help="The end of the range.")
 @click.option(
     "--limit", type=click.IntRange(min=1), help="Stop after this many tokens that were not stored yet."

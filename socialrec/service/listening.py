@@ -1,21 +1,24 @@
 """The listening socket, and the HTTP server on it."""
 
 import logging
-import os
 import socket
 
-import hypercorn.trio
 import trio
+from hypercorn.app_wrappers import ASGIWrapper
+from hypercorn.config import Config
+from hypercorn.trio.tcp_server import TCPServer
+from hypercorn.trio.worker_context import WorkerContext
+from hypercorn.typing import ConnectionState
 from starlette.applications import Starlette
 
-from actors import supervise
+from actors import plain_errors
 from socialrec.errors import ServiceError, SettingsError
 from socialrec.service.access import is_loopback
 from socialrec.settings import Settings
 
 log = logging.getLogger(__name__)
 
-GRACE_SECONDS = 2
+_GRACE_SECONDS = 2
 """How long a stop waits for the requests in hand."""
 
 
@@ -41,37 +44,28 @@ def url_of(listener: socket.socket) -> str:
 
 
 async def serve_http(app: Starlette, listener: socket.socket) -> None:
-    """Until cancelled. Hypercorn can die of one odd request, and is then started again on the same socket."""
-    stop = trio.Event()
+    """Until cancelled. It accepts by itself, since in hypercorn's own loop one odd request ends every connection."""
+    config, context = Config(), WorkerContext(max_requests=None)
+    config.errorlog, config.include_server_header = log, False
+    wrapped = ASGIWrapper(app)  # type: ignore[arg-type]
+    open_connections: set[trio.CancelScope] = set()
 
-    async def serve() -> None:
-        config = hypercorn.Config()
-        config.bind = [f"fd://{os.dup(listener.fileno())}"]
-        config.errorlog = _ErrorsOnly()
-        config.graceful_timeout = GRACE_SECONDS
-        config.include_server_header = False
-        with trio.CancelScope(shield=True):
-            await hypercorn.trio.serve(app, config, shutdown_trigger=stop.wait)  # type: ignore[arg-type]
-
-    def report(error: Exception, _: float) -> None:
-        # Its message could quote the request, token and all.
-        log.warning("The HTTP server failed on a request (%s), and starts again.", type(error).__name__)
+    async def handle(stream: trio.SocketStream) -> None:
+        open_connections.add(scope := trio.CancelScope(shield=not context.terminated.is_set()))
+        try:
+            with scope, plain_errors():
+                await TCPServer(wrapped, config, context, ConnectionState({}), stream)  # type: ignore[arg-type]
+        except Exception as error:
+            # Its message could quote the request, token and all.
+            log.warning("Dropped an HTTP request that could not be read (%s).", type(error).__name__)
+        finally:
+            open_connections.remove(scope)
 
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(
-            lambda: supervise(
-                serve, restart_on=(Exception,), report=report, first_wait=0.05, longest_wait=0.5
-            )
-        )
         try:
-            await trio.sleep_forever()
+            accepting = trio.SocketListener(trio.socket.from_stdlib_socket(listener))
+            await trio.serve_listeners(handle, [accepting], handler_nursery=nursery)
         finally:
-            stop.set()
-
-
-class _ErrorsOnly(logging.Logger):
-    """Passes hypercorn's warnings and errors to our log, and drops its banner."""
-
-    def __init__(self) -> None:
-        super().__init__(log.name, logging.WARNING)
-        self.parent = log
+            for scope in open_connections:
+                scope.relative_deadline = _GRACE_SECONDS
+            await context.terminated.set()  # Idle connections close at once.

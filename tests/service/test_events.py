@@ -1,9 +1,13 @@
 """`token.social.recorded`, as another service's client sees it."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 from collections import Counter
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 import trio
@@ -16,6 +20,7 @@ from tests.support.world import eventually, token, write_tokens
 
 pytestmark = pytest.mark.xdist_group("rabbit")
 
+MANUAL = Path(__file__).parents[2] / "docs" / "events.md"
 TWEET = "https://x.com/someone/status/1001"
 
 
@@ -44,6 +49,24 @@ async def test_each_token_sends_exactly_the_six_fields_even_with_no_url(world, s
             "platforms": platforms,
         }
     assert owed(world) == 0
+
+
+async def test_the_consumer_in_the_manual_gets_the_event(world, subscriber):
+    [code] = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    consumer = await trio.lowlevel.open_process(
+        [sys.executable, "-c", code], env=os.environ | {"AMQP_URL": subscriber.url}, stdout=subprocess.PIPE
+    )
+    try:
+        row, line = token(TWEET), None
+        await world.record(row, amqp_url=subscriber.url)
+        while line is None:  # Nothing says when it has bound its queue.
+            await world.command("events", "replay", "--from", "2020-01-01", amqp_url=subscriber.url)
+            with trio.move_on_after(1):
+                line = await consumer.stdout.receive_some()
+        assert line.decode().startswith(row["address"])
+    finally:
+        consumer.kill()
+        await consumer.wait()
 
 
 async def test_a_move_between_settled_statuses_sends_nothing(world, subscriber):
@@ -109,7 +132,7 @@ async def test_a_worker_sends_what_a_command_without_the_broker_has_left(world, 
         assert len(await eventually(subscriber.events)) == 1
 
 
-async def test_replay_sends_the_same_events_of_its_range_in_order_at_its_rate(world, subscriber):
+async def test_replay_sends_the_same_events_of_its_range_in_order(world, subscriber):
     world.move_clock(days=-3)
     for _ in range(3):
         await world.record(*(token(TWEET) for _ in range(12)), amqp_url=subscriber.url)

@@ -59,16 +59,17 @@ async def test_a_part_that_fails_takes_the_worker_down(world, monkeypatch):
             await trio.sleep_forever()
 
 
-async def test_a_request_that_breaks_the_http_server_does_not_end_the_worker(world):
+async def test_a_request_that_hypercorn_cannot_read_ends_only_its_own_connection(world, caplog):
     async with serving(world) as client:
         for request in (
             b"GET / HTTP/1.1\r\nHost: \xff\r\nConnection: close\r\n\r\n",
-            b"GET / HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: h2c\r\nHTTP2-Settings: \xff\r\n\r\n",
+            b"GET / HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: h2c\r\nHTTP2-Settings: A\r\n\r\n",
         ):
             async with await trio.open_tcp_stream("127.0.0.1", client.base_url.port) as stream:
                 await stream.send_all(request)
                 await stream.receive_some()
         assert (await client.get("/healthz")).status_code == 200
+    assert "Dropped an HTTP request" in caplog.text
 
 
 async def test_the_timer_retries_what_falls_due(world):
