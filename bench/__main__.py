@@ -7,6 +7,7 @@ import json
 import logging
 import os
 import platform
+import signal
 import subprocess
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -38,6 +39,7 @@ def main() -> None:
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     if options.runs < 1 or (options.tokens is not None and options.tokens < 1):
         parser.error("--runs and --tokens must be 1 or more")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the folder and mongod are cleared up.
     logging.basicConfig(format="%(message)s")
     log.setLevel(logging.INFO)
 

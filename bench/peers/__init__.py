@@ -13,5 +13,6 @@ async def _inline(function, *arguments, **_):
 
 # The clients ask trio for the time, and for a thread to parse in. Under the GIL, inline is the cheapest.
 trio.current_time, trio.to_thread.run_sync = time.monotonic, _inline
-# The store imports trio-asyncio, which wraps asyncio's own functions and would slow every peer down.
-sys.modules["trio_asyncio"] = types.ModuleType("trio_asyncio")
+# The store's bridge imports trio-asyncio, which wraps asyncio's own functions and would slow every peer down.
+_bridge = sys.modules["socialrec.bridge"] = types.ModuleType("socialrec.bridge")
+_bridge.Bridge = _bridge.open_bridge = None
