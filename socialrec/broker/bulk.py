@@ -2,23 +2,27 @@
 
 Storing a token is far quicker than looking it up, so a worker that took whatever came would own the whole queue.
 It asks for parcels only while it has room. It then takes many at once, since a trickle would fill no Apify batch.
+
+Live tokens go first in every queue, but not on the processor, where a burst of bulk work would slow each of their
+steps. So while they are coming, a parcel is let in a few tokens at a time, whenever the engine has caught up.
 """
 
 import logging
-from functools import partial
+from collections.abc import Callable, Sequence
 
 import attrs
 import trio
 
-from actors import Pool, together
+from actors import Pool
 from socialrec.broker.address import BrokerAddress
 from socialrec.broker.channel import Channel, Delivery
 from socialrec.broker.connection import Connection
 from socialrec.broker.messages import Parcel
 from socialrec.broker.topology import WorkQueue
 from socialrec.errors import InputError
+from socialrec.model import TokenRow
 from socialrec.pipeline.engine import Engine
-from socialrec.pipeline.job import Job, Scope
+from socialrec.pipeline.job import Job, Scope, TokenResult
 from socialrec.settings import Settings
 from socialrec.store import parcels
 
@@ -27,6 +31,9 @@ log = logging.getLogger(__name__)
 _PARCELS_AT_ONCE = 3
 _POLL_SECONDS = 0.25
 _REFILL_AT = 1 / 3
+_TOKENS_A_GAP = 20
+_GAP_SECONDS = 0.01
+_LONGEST_GAP = 1
 
 
 def bulk_queue(settings: Settings) -> WorkQueue:
@@ -34,8 +41,10 @@ def bulk_queue(settings: Settings) -> WorkQueue:
 
 
 class BulkConsumer:
-    def __init__(self, engine: Engine, address: BrokerAddress) -> None:
-        self._context, self._intake = engine.context, engine.intake
+    def __init__(self, engine: Engine, address: BrokerAddress, is_live: Callable[[], bool]) -> None:
+        self._engine, self._context = engine, engine.context
+        self._is_live = is_live
+        self._giving_way = trio.Lock()
         self.queue = bulk_queue(engine.context.settings)
         self.connection = Connection("bulk", engine.context.database.bridge, address)
         self._jobs: dict[str | None, Job] = {}
@@ -76,7 +85,7 @@ class BulkConsumer:
             return
         budget = parcel.budget or self._context.settings.policy.job
         job = self._jobs.setdefault(budget, Job(Scope(budget=budget, patient=True)))
-        results = await together(*(partial(self._intake.accept_one, job, row) for row in parcel.rows))
+        results = await self._store(job, parcel.rows)
         if unknown := [result.address for result in results if not (result.token or result.problem)]:
             log.info(
                 "Nothing was stored for addresses that the upstream does not know: %s", " ".join(unknown)
@@ -89,3 +98,24 @@ class BulkConsumer:
         if parcel.budget:
             await parcels.finish(self._context.database, parcel.budget, parcel.id)
         self.queue.finish(channel, delivery, "stored")
+
+    async def _store(self, job: Job, rows: Sequence[TokenRow]) -> list[TokenResult]:
+        results = []
+
+        async def store(row: TokenRow) -> None:
+            results.append(await self._engine.intake.accept_one(job, row))
+
+        async with trio.open_nursery() as nursery:
+            for position, row in enumerate(rows):
+                # Addresses stay together, since they share a request to the upstream.
+                if position % _TOKENS_A_GAP == 0 and row.links is not None and self._is_live():
+                    await self._give_way()
+                nursery.start_soon(store, row)
+        return results
+
+    async def _give_way(self) -> None:
+        async with self._giving_way:
+            with trio.move_on_after(_LONGEST_GAP):
+                await trio.sleep(_GAP_SECONDS)
+                while not self._engine.is_quiet:  # noqa: ASYNC110 (it asks three actors)
+                    await trio.sleep(_GAP_SECONDS / 5)

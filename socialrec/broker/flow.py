@@ -22,6 +22,7 @@ _ASKED_HEADER = "x-socialrec-asked"
 _PREFETCH = 500
 _REBIND_SECONDS = 30
 _QUIET_SECONDS = 60
+_LIVE_SECONDS = 60
 
 
 class FlowConsumer:
@@ -33,6 +34,11 @@ class FlowConsumer:
         self._exchange = exchange
         self._job = Job(Scope(budget=self._settings.policy.job, live=True, patient=True))
         self._quiet_until = -math.inf
+        self._live_until = -math.inf
+
+    def is_live(self) -> bool:
+        """Whether messages have come lately."""
+        return trio.current_time() < self._live_until
 
     async def run(self) -> None:
         await self.connection.keep(self._declare, self._consume)
@@ -57,6 +63,7 @@ class FlowConsumer:
             nursery.start_soon(self._stay_bound, channel)
             while True:
                 for delivery in await deliveries.take():
+                    self._live_until = trio.current_time() + _LIVE_SECONDS
                     nursery.start_soon(self._handle, channel, delivery)
 
     async def _handle(self, channel: Channel, delivery: Delivery) -> None:

@@ -44,11 +44,10 @@ def _consumers(recorder: Recorder) -> tuple[Consumer, ...]:
         log.info("SOCIALREC_AMQP_URL is not set, so no live token comes in, and no event or alert goes out.")
         return ()
     address = BrokerAddress.of(settings)
-    consumers: list[Consumer] = [BulkConsumer(engine, address)]
-    if settings.flow_exchange:
-        consumers.append(FlowConsumer(engine, address, settings.flow_exchange))
-    else:
+    exchange, webhook = settings.flow_exchange, settings.slack_webhook_url
+    if not exchange:
         log.info("SOCIALREC_FLOW_EXCHANGE is not set, so no live token comes in.")
-    if settings.slack_webhook_url:
-        consumers.append(AlertConsumer(engine.context, address, settings.slack_webhook_url))
-    return tuple(consumers)
+    flow = FlowConsumer(engine, address, exchange) if exchange else None
+    bulk = BulkConsumer(engine, address, flow.is_live if flow else lambda: False)
+    alert = AlertConsumer(engine.context, address, webhook) if webhook else None
+    return tuple(consumer for consumer in (flow, bulk, alert) if consumer)
