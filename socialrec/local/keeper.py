@@ -23,9 +23,11 @@ _TICK_SECONDS = 0.1
 _RETRY_SECONDS = 2
 _STOP_SECONDS = 60
 _OPEN_FILES = 64_000
+# Half of what mongod takes by itself, since it shares the machine. Writes slow down once the indexes outgrow it.
+_CACHE_GB = max(0.25, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30 / 4)
 _OPTIONS = [
     "--nounixsocket",  # That is the second, public one in /tmp.
-    "--wiredTigerCacheSizeGB=1",
+    f"--wiredTigerCacheSizeGB={_CACHE_GB:.2f}",
     "--setParameter=diagnosticDataCollectionEnabled=false",
     "--quiet",
     "--slowms=5000",

@@ -1,14 +1,19 @@
 """What happens when a token converges."""
 
+import math
 import secrets
 from collections.abc import Callable
 from datetime import datetime
+
+import trio
 
 from socialrec.jsonable import iso
 from socialrec.model import Document, Status, Token
 from socialrec.platforms.links import platform_of
 from socialrec.store import Database
 from socialrec.store.events import are_events_owed
+
+_LOOK_SECONDS = 0.2
 
 
 def event_body(token: Token, started_at: datetime) -> Document:
@@ -31,9 +36,13 @@ class Announcer:
         self.converged = 0
         self._database = database
         self._events_owed = False
+        self._look_at = -math.inf
 
     async def look_for_broker(self) -> None:
-        self._events_owed = self._events_owed or await are_events_owed(self._database)
+        """Another process may have begun to use one, and from then on our tokens owe their events too."""
+        if not self._events_owed and trio.current_time() >= self._look_at:
+            self._look_at = trio.current_time() + _LOOK_SECONDS
+            self._events_owed = await are_events_owed(self._database)
 
     def fields(self, token: Token, started_at: datetime) -> Document:
         """What the write that makes a token converge also sets."""

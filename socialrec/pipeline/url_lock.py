@@ -188,7 +188,7 @@ class UrlLock:
         now = self._context.clock()
         for target, saved in (*overheard.items(), *observed.items()):
             self._remember(target, saved.known, len(saved.document.raw))
-            if saved.ends_lease:
+            if target in observed or ((lookup := self._lookups.get(target)) and lookup.withdrawn):
                 self._answer(target, saved.known, now)
         for report in reports:
             if isinstance(report, HeldBack):
@@ -202,7 +202,8 @@ class UrlLock:
 
         def saved(result: Result) -> Saved:
             known = self._context.rules.observe(lookup.known or _NOTHING, result, lookup.asker, report.at)
-            return Saved(lookup.target.id, known, lookup.service.leased or lookup.known is not None, True)
+            leased = lookup.service.leased
+            return Saved(lookup.target.id, known, leased or lookup.known is not None, leased)
 
         result = report.result
         if result.reply:
@@ -223,7 +224,7 @@ class UrlLock:
             return None
         if lookup and not lookup.intent and (lookup.withdrawn or self.pools.withdraw(lookup)):
             lookup.withdrawn = True
-            return attrs.evolve(saved, ends_lease=True)
+            return attrs.evolve(saved, is_leased=lookup.service.leased)
         return saved
 
     def _release(self, target: Target) -> list[Question]:

@@ -7,15 +7,14 @@ import attrs
 import bson
 from bson.errors import BSONError
 from bson.raw_bson import RawBSONDocument
-from pymongo import UpdateMany, UpdateOne
+from pymongo import ReplaceOne, UpdateMany, UpdateOne
 
 from socialrec.model import Answer, Document, FollowUp, Known, Result, Row, Status, Target
-from socialrec.store.database import Database
+from socialrec.store.database import Change, Database
 
 UNSTORABLE = (BSONError, OverflowError, UnicodeError)
 
 _MAX_BYTES = 1024 * 1024
-_END_LEASE = {"$unset": {"holder": 1, "intent": 1}}
 
 
 @attrs.frozen
@@ -36,7 +35,8 @@ class Saved:
     known: Known
     exists: bool
     """Whether it is thought to have a document. A wrong guess costs only time."""
-    ends_lease: bool
+    is_leased: bool
+    """Whether we hold its lease, which ends with this."""
     document: RawBSONDocument = attrs.field(init=False)
     """Encoded at once, so that a value that MongoDB cannot hold raises UNSTORABLE here and fails no batch."""
 
@@ -80,17 +80,18 @@ async def read_targets(database: Database, ids: Iterable[str]) -> dict[str, Stor
 
 
 async def save_targets(database: Database, saves: Sequence[Saved]) -> None:
-    """Store each, unless a later observation is there."""
+    """Store each. One that is not leased gives way to a later observation."""
     new = [save for save in saves if not save.exists]
     clashes = await database.insert("targets", [save.document for save in new])
-    changes = [
-        UpdateOne(
-            {"_id": save.id, "observed_at": {"$not": {"$gt": save.known.observed_at}}},
-            {"$set": save.document, **(_END_LEASE if save.ends_lease else {})},
-        )
-        for save in [*(new[position] for position in clashes), *(save for save in saves if save.exists)]
-    ]
-    await database.change("targets", changes)
+    old = [*(new[position] for position in clashes), *(save for save in saves if save.exists)]
+    await database.change("targets", [_overwrite(save) for save in old])
+
+
+def _overwrite(save: Saved) -> Change:
+    if save.is_leased:
+        return ReplaceOne({"_id": save.id}, save.document)  # With no other condition it costs MongoDB half.
+    not_newer = {"$not": {"$gt": save.known.observed_at}}
+    return UpdateOne({"_id": save.id, "observed_at": not_newer}, {"$set": save.document})
 
 
 async def claim_targets(database: Database, run: str, as_read: Mapping[str, Stored | None]) -> set[str]:

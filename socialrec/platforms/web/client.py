@@ -53,7 +53,7 @@ def providers(settings: Settings) -> Sequence[Provider]:
         Provider(
             name="urlscan",
             routes=(Route(kind="urlscan", fetch=partial(_search, key), reuse=Reuse.NAME),),
-            rate=1 if key else 0.5,
+            rate=2 if key else 0.5,
             concurrency=96,
             quota=Quota(requests=1000 if key else 500, seconds=_DAY),
             probe=Target("urlscan", _KNOWN_DOMAIN),
