@@ -18,8 +18,10 @@ from socialrec.settings import Policy, Settings
 PREFIX = "SOCIALREC_"
 FILE = "socialrec.toml"
 
+_CONFIG = f"{PREFIX}CONFIG"
 _POLICY = attrs.fields_dict(Policy)
 _FIELDS = {name: field for name, field in attrs.fields_dict(Settings).items() if name != "policy"} | _POLICY
+_VARIABLES = {name: f"{PREFIX}{name.upper()}" for name in _FIELDS}
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 
@@ -36,8 +38,25 @@ def load_settings(defaults: Mapping[str, Any] | None = None, /, **flags: Any) ->
     return Settings(policy=policy, **values)
 
 
+def misspelt_variables() -> dict[str, str]:
+    """Each variable that is nearly a setting's, with the one that was probably meant.
+
+    These are no error, since Kubernetes and the like add variables of their own with a service's name.
+    """
+    unknown = os.environ.keys() - {*_VARIABLES.values(), _CONFIG}
+    return {
+        variable: _VARIABLES[likely]
+        for variable in sorted(unknown)
+        if variable.startswith(PREFIX) and (likely := _likely(variable))
+    }
+
+
+def _likely(name: str) -> str | None:
+    return next(iter(difflib.get_close_matches(name.lower().removeprefix(PREFIX.lower()), _FIELDS)), None)
+
+
 def _from_file() -> dict[str, Any]:
-    named = os.environ.get(f"{PREFIX}CONFIG")
+    named = os.environ.get(_CONFIG)
     path = Path(named or FILE)
     if not named and not path.exists():
         return {}
@@ -46,18 +65,17 @@ def _from_file() -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise SettingsError(f"{path} cannot be read: {error}") from None
     for name in table.keys() - _FIELDS.keys():
-        likely = difflib.get_close_matches(name.lower().removeprefix(PREFIX.lower()), _FIELDS, n=1)
+        likely = _likely(name)
         raise SettingsError(
-            f"{path}: there is no setting {name!r}" + (f"; is it {likely[0]!r}?" if likely else "")
+            f"{path}: there is no setting {name!r}" + (f"; is it {likely!r}?" if likely else "")
         )
     return {name: _typed(f"{path}: {name}", _FIELDS[name].type, value) for name, value in table.items()}
 
 
 def _from_environment() -> dict[str, Any]:
-    variables = {name: f"{PREFIX}{name.upper()}" for name in _FIELDS}
     return {
         name: _typed(variable, _FIELDS[name].type, value)
-        for name, variable in variables.items()
+        for name, variable in _VARIABLES.items()
         if (value := os.environ.get(variable, "").strip())
     }
 

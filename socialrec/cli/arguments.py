@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 import queue
 import sys
 import threading
@@ -16,6 +17,8 @@ from socialrec.errors import InputError
 from socialrec.inputs import Rejected, read_tokens, to_token_row
 from socialrec.model import TokenRow
 
+log = logging.getLogger(__name__)
+
 _Item = TokenRow | Rejected
 _PIPE_BUFFER = 2000
 
@@ -27,7 +30,7 @@ class Inputs:
         self._sources = [_source(argument) for argument in arguments]
         for source in self._sources:
             if isinstance(source, Path) and source.is_file():
-                next(self._read(source), None)
+                next(self._read(source, is_trial=True), None)
 
     @property
     def name(self) -> str:
@@ -58,7 +61,7 @@ class Inputs:
         )
         return Checked(_from_thread(items) if can_block else items)
 
-    def _read(self, source: Path | TokenRow | None) -> Iterator[_Item]:
+    def _read(self, source: Path | TokenRow | None, *, is_trial: bool = False) -> Iterator[_Item]:
         if isinstance(source, TokenRow):
             yield source
             return
@@ -66,10 +69,13 @@ class Inputs:
         try:
             # Not `sys.stdin.buffer`, whose lock a waiting reader would still hold when Python exits.
             with open(source or sys.stdin.fileno(), "rb", closefd=source is not None) as stream:
+                item = None
                 for item in read_tokens(stream):
                     if isinstance(item, Rejected) and len(self._sources) > 1:
                         item = attrs.evolve(item, unit=f"{name} {item.unit}")
                     yield item
+            if item is None and not is_trial:
+                log.warning("There is no token in %s.", name)
         except OSError as error:
             raise InputError(f"{name} cannot be read: {error.strerror}") from error
         except InputError as error:

@@ -13,10 +13,10 @@ from socialrec.broker.address import BrokerAddress
 from socialrec.broker.distribute import Distributor, open_distributor
 from socialrec.cli import EXIT_UNDONE
 from socialrec.cli.running import named, run, settings_for, until_signal
-from socialrec.cli.text import counted
 from socialrec.errors import UsageError
 from socialrec.jsonable import to_json
 from socialrec.net import open_http
+from socialrec.reports.words import counted
 from socialrec.settings import Settings
 from socialrec.sources import scan_range
 from socialrec.store import Database, open_database

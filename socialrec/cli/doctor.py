@@ -35,10 +35,10 @@ def doctor(live: bool, sandbox: bool, as_json: bool, **flags: Any) -> None:
     import attrs
 
     from socialrec.cli.running import named, providers, run, until_signal
-    from socialrec.cli.text import usd
     from socialrec.doctor import diagnose, live_prices
     from socialrec.doctor.findings import State
     from socialrec.jsonable import to_json
+    from socialrec.reports.words import usd
 
     logging.getLogger("socialrec.pipeline").setLevel(logging.WARNING)  # It resumes no unfinished token.
 
@@ -69,7 +69,7 @@ def doctor(live: bool, sandbox: bool, as_json: bool, **flags: Any) -> None:
 def _price_line(prices: Mapping[str, Decimal], sandbox: bool) -> str:
     from decimal import Decimal
 
-    from socialrec.cli.text import usd
+    from socialrec.reports.words import usd
 
     if not prices:
         return "These live checks are free."

@@ -5,8 +5,7 @@ from datetime import datetime
 
 import click
 
-from socialrec.cli.options import json_option
-from socialrec.cli.record import from_option, time_value
+from socialrec.cli.options import from_option, json_option, to_option
 
 
 @click.group()
@@ -15,10 +14,8 @@ def events() -> None:
 
 
 @events.command()
-@from_option
-@click.option(
-    "--to", "end", metavar="TIME", callback=time_value, help="The end of the range.  [default: now]"
-)
+@from_option(required=True)
+@to_option(help="Before this time.  [default: now]")
 @click.option("--rate", type=float, default=100, show_default=True, metavar="N", help="Events a second.")
 @json_option
 def replay(start: datetime, end: datetime | None, rate: float, as_json: bool) -> None:
@@ -29,9 +26,9 @@ def replay(start: datetime, end: datetime | None, rate: float, as_json: bool) ->
     from socialrec.broker import replay as replaying
     from socialrec.broker.address import BrokerAddress
     from socialrec.cli.running import run, settings_for, until_signal
-    from socialrec.cli.text import counted
     from socialrec.jsonable import iso, to_json
     from socialrec.model import utc_now
+    from socialrec.reports.words import counted
     from socialrec.store import open_database
 
     until = end or utc_now()

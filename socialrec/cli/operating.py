@@ -14,9 +14,9 @@ from socialrec.cli import EXIT_UNDONE
 from socialrec.cli.progress import show_progress
 from socialrec.cli.report import summary_lines
 from socialrec.cli.running import named, providers, run, until_signal
-from socialrec.cli.text import counted, usd
 from socialrec.errors import InputError, SocialrecError, UpstreamError
 from socialrec.jsonable import to_json
+from socialrec.reports.words import counted, usd
 from socialrec.store import open_database
 
 

@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from datetime import datetime
+from functools import partial
 from typing import Any, TypeVar
 
 import click
@@ -12,6 +14,26 @@ sandbox_option = click.option(
     "--sandbox", is_flag=True, help="Use simulated providers and their own database. Nothing is paid."
 )
 inputs_argument = click.argument("inputs", nargs=-1, required=True, metavar="FILE|ADDRESS|-...")
+
+
+def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime | None:
+    from socialrec.errors import InputError
+    from socialrec.inputs import to_time
+
+    try:
+        time = to_time(value)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
+    if time is None and value is not None:
+        raise click.BadParameter("give a time such as 2026-08-26T04:00")
+    return time
+
+
+_time_option = partial(click.option, metavar="TIME", callback=_time)
+from_option = partial(
+    _time_option, "--from", "start", help="From this time on. ISO 8601; UTC if it has no zone."
+)
+to_option = partial(_time_option, "--to", "end", help="Before this time.")
 
 
 def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:
@@ -42,7 +64,7 @@ _POLICY = (
         metavar="PROVIDER=USD",
         multiple=True,
         callback=_pairs,
-        help="Cap one provider.",
+        help="Cap apify or twitterapi, within the budget.",
     ),
     click.option("--no-paid", "paid", is_flag=True, callback=_off, help="Make no paid call."),
     click.option(

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -42,40 +43,52 @@ def plan(
 
     from socialrec.api.planning import plan as price
     from socialrec.cli.arguments import Inputs
+    from socialrec.cli.output import opened
     from socialrec.cli.running import named, providers, run
     from socialrec.errors import InputError
     from socialrec.jsonable import to_json
 
     given = Inputs(inputs)
+    if save == Path("-"):
+        raise InputError("--save needs a file, since the plan goes to standard output")
     if save and given.reads(save):
         raise InputError(f"--save would overwrite the input {save}; name another file")
 
     async def main() -> Plan:
         async with providers(sandbox, **flags) as (settings, _):
-            on_row = (lambda row: print(to_json(_as_row(row)), file=saved)) if saved else None
+            on_row = partial(_save, saved) if saved else None
             job = named(settings, f"record {given.name}")
             return await price(given.tokens(), job, empty_store=empty_store, on_row=on_row)
 
-    try:
-        target = save.open("w") if save else contextlib.nullcontext()
-    except OSError as error:
-        raise InputError(f"{save} cannot be written: {error.strerror}") from error
-    with target as saved:
+    with opened(save) if save else contextlib.nullcontext() as saved:
         result = run(main)
+    if save and sandbox:
+        click.echo(
+            f"The sandbox invented the links that it added to {save}. Record it only with --sandbox.",
+            err=True,
+        )
     click.echo(to_json(result, indent=2) if as_json else "\n".join(_lines(result)))
     sys.exit(EXIT_UNDONE if result.rejected or result.unknown else 0)
 
 
-def _as_row(row: TokenRow) -> dict[str, Any]:
-    """A row that reads back as the same token."""
-    known = {"address": row.address, "symbol": row.symbol, "image": row.image, "created_at": row.launched_at}
-    if row.links is None:
-        return known
-    return known | {"links": [{"type": field, "url": url} for field, url in row.links]}
+def _save(file: IO[bytes], row: TokenRow) -> None:
+    """As a line that reads back as the same token."""
+    from socialrec.jsonable import to_json
+
+    line: dict[str, object] = {
+        "address": row.address,
+        "symbol": row.symbol,
+        "image": row.image,
+        "created_at": row.launched_at,
+    }
+    if row.links is not None:
+        line["links"] = [{"type": field, "url": url} for field, url in row.links]
+    file.write(f"{to_json(line)}\n".encode())
 
 
 def _lines(plan: Plan) -> Iterator[str]:
-    from socialrec.cli.text import counted, duration, table, usd
+    from socialrec.cli.text import duration, table
+    from socialrec.reports.words import counted, usd
 
     rows = [
         (
@@ -95,9 +108,9 @@ def _lines(plan: Plan) -> Iterator[str]:
     if plan.limited_by:
         yield f"About {duration(plan.seconds)}, set by the limits of {plan.limited_by}."
     if plan.tokens_completed < plan.tokens:
-        yield f"{plan.tokens_completed:,} tokens would be completed in this run."
+        yield f"{counted(plan.tokens_completed, 'token')} would be completed in this run."
     if plan.needed_usd > plan.expected_usd:
-        yield f"The budget stops it early: all of it would cost about {usd(plan.needed_usd)} (see --budget)."
+        yield f"The budget stops it early: all of it would cost about {usd(plan.needed_usd)} (see --budget and --cap)."
     for name, own in plan.providers.items():
         if own.over_quota:
             yield f"{counted(own.over_quota, 'request')} to {name} would wait for its quota, and for `socialrec retry`."

@@ -9,7 +9,8 @@ import trio
 from socialrec.api.operation import Operation
 from socialrec.api.recorder import Recorder
 from socialrec.api.statistics import Statistics
-from socialrec.cli.text import duration, table, usd
+from socialrec.cli.text import duration, table
+from socialrec.reports.words import usd
 
 _REDRAW_SECONDS = 0.25
 _LINE_SECONDS = 5

@@ -7,7 +7,14 @@ from typing import Any
 
 import click
 
-from socialrec.cli.options import inputs_argument, json_option, policy_options, sandbox_option
+from socialrec.cli.options import (
+    from_option,
+    inputs_argument,
+    json_option,
+    policy_options,
+    sandbox_option,
+    to_option,
+)
 
 _REOPENABLE = (
     "not_found",
@@ -53,32 +60,9 @@ def record(inputs: tuple[str, ...], distribute: bool, **options: Any) -> None:
     sys.exit(operate(lambda operation: operation.record(given.tokens()), f"record {given.name}", **options))
 
 
-def time_value(_: click.Context, __: click.Parameter, value: str | None) -> datetime | None:
-    from socialrec.errors import InputError
-    from socialrec.inputs import to_time
-
-    try:
-        time = to_time(value)
-    except InputError as error:
-        raise click.BadParameter(str(error)) from error
-    if time is None and value is not None:
-        raise click.BadParameter("give a time such as 2026-08-26T04:00")
-    return time
-
-
-from_option = click.option(
-    "--from",
-    "start",
-    required=True,
-    metavar="TIME",
-    callback=time_value,
-    help="ISO 8601; UTC if it has no zone.",
-)
-
-
 @click.command()
-@from_option
-@click.option("--to", "end", required=True, metavar="TIME", callback=time_value, help="The end of the range.")
+@from_option(required=True)
+@to_option(required=True)
 @click.option(
     "--limit", type=click.IntRange(min=1), help="Stop after this many tokens that were not stored yet."
 )
@@ -138,7 +122,7 @@ def retry(reopen: tuple[str, ...], **options: Any) -> None:
 @sandbox_option
 @json_option
 def refresh(inputs: tuple[str, ...], **options: Any) -> None:
-    """Look at stored tokens again. This pays again.
+    """Look at stored tokens again, and pay again.
 
     Their profiles are read for added links, and their `ok` targets are observed anew. No link is removed.
     """

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 
 from socialrec.api.summary import Summary, Waiting
-from socialrec.cli.text import counted, duration, moment, printable, usd
-from socialrec.settings import Settings
+from socialrec.cli.text import duration, printable
+from socialrec.reports.words import counted, moment, usd
+from socialrec.settings import Policy, Settings
 
 _WHY = {
-    "budget": "are held back by the budget",
-    "quota": "wait for a quota, credit or rate limit",
-    "credentials": "wait for a key that works (see `socialrec doctor`)",
-    "outage": "wait for a provider that does not answer",
+    "budget": "held back by the budget",
+    "quota": "waiting for a quota, credit or rate limit",
+    "credentials": "waiting for a key that works (see `socialrec doctor`)",
+    "outage": "waiting for a provider that does not answer",
     "error": "failed in passing",
-    "stopped": "had not had their turn",
+    "stopped": "not reached yet",
 }
 
 
@@ -35,27 +36,34 @@ def summary_lines(summary: Summary, settings: Settings, seconds: float) -> Itera
             f"The upstream gave no links for {counted(summary.without_links, 'token')}. It lacks them for many old "
             f"ones; `socialrec refresh` with {helps} may find more."
         )
-    yield from _left_undone(summary)
+    yield from _left_undone(summary, settings.policy)
 
 
-def _left_undone(summary: Summary) -> Iterator[str]:
+def _left_undone(summary: Summary, policy: Policy) -> Iterator[str]:
     if summary.rejected:
         yield f"Skipped {counted(summary.rejected, 'row')} that could not be read."
     if summary.unknown:
-        yield f"The upstream does not know {counted(summary.unknown, 'address', 'addresses')}; nothing was stored for them."
+        unknown = counted(summary.unknown, "address", "addresses")
+        yield f"Nothing was stored for {unknown} that the upstream does not know."
     if summary.unread:
         yield f"{counted(summary.unread, 'address', 'addresses')} not read: {printable(summary.upstream_problem or '')}"
     if summary.not_reopened:
-        yield f"{counted(summary.not_reopened, 'link')} kept the old status, held back by a budget or a paused provider."
+        yield f"{counted(summary.not_reopened, 'link')} kept the old status because of a budget or a paused provider."
     if summary.waiting:
         yield f"Left to do, for about {usd(summary.left_usd)}:"
         yield from map(_waiting, summary.waiting)
         is_capped = any(waiting.reason == "budget" for waiting in summary.waiting)
-        yield f"Run the same command again{', with a higher budget,' if is_capped else ''} to go on from here."
+        yield f"Run the same command again{_more_money(policy) if is_capped else ''} to go on from here."
+
+
+def _more_money(policy: Policy) -> str:
+    if policy.budget is None:
+        return ", with a --budget of its own,"
+    return ", with a higher --budget or --cap," if policy.provider_caps else ", with a higher --budget,"
 
 
 def _waiting(waiting: Waiting) -> str:
     until = (
         f", until {moment(waiting.until)}" if waiting.until and waiting.reason in ("quota", "error") else ""
     )
-    return f"  {waiting.platform}: {waiting.entries:,} {_WHY[waiting.reason]}{until}"
+    return f"  {waiting.platform}: {counted(waiting.entries, 'link')} {_WHY[waiting.reason]}{until}"

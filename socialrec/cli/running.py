@@ -14,7 +14,7 @@ import trio
 
 from actors import plain_errors
 from socialrec.cli.logs import log_to_stderr
-from socialrec.config import load_settings
+from socialrec.config import load_settings, misspelt_variables
 from socialrec.sandbox.settings import DEFAULTS, sandboxed
 from socialrec.settings import Settings
 from socialrec.store import Database, open_database
@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 def run(function: Callable[[], Awaitable[T]], *, json_logs: bool = False) -> T:
     log_to_stderr(as_json=json_logs)
+    for variable, meant in misspelt_variables().items():
+        log.warning("%s is no setting, and is ignored. Is it %s?", variable, meant)
     # A run makes millions of small objects and few cycles, so the default pace of collection only costs time.
     gc.freeze()
     gc.set_threshold(50_000, 5, 10)

@@ -26,7 +26,7 @@ _SECONDS_BEYOND_DRAIN = 5
 @policy_options
 @sandbox_option
 def serve(json_logs: bool, sandbox: bool, **flags: Any) -> None:
-    """Run the live service, with the HTTP API and the inspector, until it is stopped.
+    """Run the live service, the HTTP API and the inspector.
 
     It retries what is due. With SOCIALREC_AMQP_URL it also records the tokens of `token.flow` and of distributed
     jobs, publishes the events and sends the alert. Any number can share one MongoDB and one RabbitMQ.

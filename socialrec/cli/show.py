@@ -13,7 +13,7 @@ from socialrec.cli.options import json_option, sandbox_option
 @sandbox_option
 @json_option
 def show(address: str, sandbox: bool, as_json: bool) -> None:
-    """Show a stored token: its links, what they lead to, and its signals.
+    """Show a stored token, what its links lead to, and its signals.
 
     It makes no request. The exit status is 1 if the token is not stored.
     """

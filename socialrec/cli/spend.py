@@ -21,9 +21,10 @@ def spend(by: Any, since: datetime | None, sandbox: bool, as_json: bool) -> None
     A request whose outcome is unknown, as after a kill, counts at its highest price.
     """
     from socialrec.cli.running import read
-    from socialrec.cli.text import table, usd
+    from socialrec.cli.text import table
     from socialrec.jsonable import to_json
     from socialrec.reports.spend import spend as report_on
+    from socialrec.reports.words import usd
 
     report = read(sandbox, lambda database: report_on(database, by=by, since=since.date() if since else None))
     if as_json:
@@ -42,3 +43,5 @@ def spend(by: Any, since: datetime | None, sandbox: bool, as_json: bool) -> None
         for line in (*report.lines, report.total)
     ]
     click.echo(table([row[1:] for row in rows]) if by == "provider" else table(rows, left=2))
+    if not (report.lines or sandbox or since):
+        click.echo("Nothing was recorded here. For what a --sandbox run spent, add --sandbox.", err=True)

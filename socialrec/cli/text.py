@@ -1,8 +1,6 @@
 """Text for terminals."""
 
 from collections.abc import Sequence
-from datetime import datetime
-from decimal import Decimal
 
 
 def printable(text: str, *, lines: bool = False) -> str:
@@ -12,27 +10,12 @@ def printable(text: str, *, lines: bool = False) -> str:
     return "".join(c if c.isprintable() or (lines and c == "\n") else ascii(c)[1:-1] for c in text)
 
 
-def usd(amount: Decimal) -> str:
-    """Cents for large sums; below ten dollars, enough places to show a single tweet."""
-    if amount >= 10 or amount == amount.quantize(Decimal("0.01")):
-        return f"${amount:,.2f}"
-    return f"${amount:.5f}".rstrip("0")
-
-
 def duration(seconds: float) -> str:
     if seconds < 10:
         return f"{seconds:.1f} s"
     if seconds < 120:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
-
-
-def moment(time: datetime) -> str:
-    return f"{time:%Y-%m-%d %H:%M:%S} UTC"
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def table(rows: Sequence[Sequence[str]], *, left: int = 1) -> str:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import click
 
-from socialrec.cli.text import counted, moment, printable
+from socialrec.cli.text import printable
 from socialrec.model import Status
 from socialrec.reports.signals import KINDS, Signal, describe, stands_out
 from socialrec.reports.signals.reuse import KINDS as REUSE
 from socialrec.reports.token import EntryReport, ObjectReport, TokenReport, why_no_links
-from socialrec.reports.words import counters, shortened
+from socialrec.reports.words import counted, counters, moment, shortened
 
 _TEXT_WIDTH = 90
 _LABEL_WIDTH = max(len(kind.label) for kind in KINDS.values())

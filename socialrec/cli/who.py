@@ -12,16 +12,16 @@ from socialrec.cli.options import json_option, sandbox_option
 @sandbox_option
 @json_option
 def who(url: str, limit: int, after: str | None, sandbox: bool, as_json: bool) -> None:
-    """List the recorded tokens that link a URL's target, however they spelled it.
+    """List the recorded tokens that link a URL, in any spelling.
 
     A profile also finds its account under other handles, and tokens that link its posts. A site's home page
     finds its other pages. An image's URL and tracker:ID work too.
     """
     from socialrec.cli.running import read
-    from socialrec.cli.text import counted, moment, printable, table
+    from socialrec.cli.text import printable, table
     from socialrec.jsonable import to_json
     from socialrec.reports import who as reports
-    from socialrec.reports.words import shortened
+    from socialrec.reports.words import counted, moment, shortened
 
     report = read(sandbox, lambda database: reports.who(database, url, limit=limit, after=after))
     if as_json:

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 from datetime import datetime
-from decimal import Decimal
 from importlib.resources import files
 from urllib.parse import urlencode
 
@@ -23,10 +22,6 @@ def who_path(url: str, after: str | None = None) -> str:
 
 def token_path(address: str) -> str:
     return f"/token/{address}"
-
-
-def dollars(amount: Decimal) -> str:
-    return f"${amount:,.2f}" if amount >= 1 or amount == round(amount, 2) else f"${amount:.4f}"
 
 
 def _time(time: datetime | None) -> str:
@@ -63,10 +58,10 @@ class Renderer:
         )
         self._templates.filters |= {
             "number": "{:,}".format,
-            "usd": dollars,
+            "usd": words.usd,
             "time": _time,
             "fact": _fact,
-            "plural": words.plural,
+            "counted": words.counted,
             "shortened": words.shortened,
             "describe": signals.describe,
             "who_path": who_path,

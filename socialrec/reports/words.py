@@ -1,6 +1,8 @@
 """Stored values in words, the same in the terminal and in the inspector."""
 
 from collections.abc import Mapping
+from datetime import datetime
+from decimal import Decimal
 
 PLATFORM_NAMES = {
     "x": "X",
@@ -16,14 +18,26 @@ PLATFORM_NAMES = {
 _UNITS = (("year", 31_557_600), ("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def usd(amount: Decimal) -> str:
+    """Cents for large sums; below ten dollars, enough places to show a single tweet."""
+    amount = round(amount, 5)
+    if amount >= 10 or amount == round(amount, 2):
+        return f"${amount:,.2f}"
+    return f"${amount:f}".rstrip("0")
+
+
+def moment(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S} UTC"
 
 
 def span(seconds: float) -> str:
     """In the largest unit of which there are two, rounded down."""
     unit, size = next((each for each in _UNITS if seconds >= 2 * each[1]), ("second", 1))
-    return plural(int(seconds // size), unit)
+    return counted(int(seconds // size), unit)
 
 
 def ordinal(number: int) -> str:

@@ -44,6 +44,8 @@ async def test_bad_row_is_named_by_its_line_and_the_others_are_recorded(world):
     ("arguments", "complaint"),
     [
         (["record", "tokns.csv"], "tokns.csv is neither a file nor a token address"),
+        (["recrod"], "Did you mean 'record'?"),
+        (["plan", "-", "--save", "-"], "--save needs a file"),
         (["record", "."], "is a folder"),
         (["record", "-", "--budget", "five"], "'five' is not an amount of dollars"),
         (["backfill", "--from", "01/02/2026", "--to", "2026-03-01"], "01/02/2026"),
@@ -58,7 +60,37 @@ async def test_capped_run_says_what_is_left_and_what_it_would_cost(world, tmp_pa
     path = write_tokens(tmp_path / "tokens.jsonl", [token(profile(number)) for number in range(11)])
     done = await world.command("record", path, "--budget", "0.0002")
     assert done.returncode == 3
-    assert "Left to do, for about $0.0018:\n  x: 10 are held back by the budget" in done.stdout
+    assert "Left to do, for about $0.0018:\n  x: 10 links held back by the budget" in done.stdout
+    assert "with a higher --budget," in done.stdout
+
+
+async def test_input_with_no_token_is_pointed_out_once(world, tmp_path):
+    (path := tmp_path / "tokens.csv").write_text("mint,twitter\n")
+    done = await world.command("record", path)
+    assert done.returncode == 0 and done.stderr.count(f"There is no token in {path}.") == 1
+
+
+async def test_misspelt_variable_is_pointed_out_without_its_value(world):
+    done = await trio.run_process(
+        command_line("verify"),
+        env=world.environment() | {"SOCIALREC_APIFY_TOKN": "hunter2"},
+        capture_stderr=True,
+    )
+    assert b"SOCIALREC_APIFY_TOKN is no setting, and is ignored. Is it SOCIALREC_APIFY_TOKEN?" in done.stderr
+    assert b"hunter2" not in done.stderr
+
+
+async def test_ctrl_c_during_a_plan_exits_with_130_and_keeps_the_profiles_saved_before(world, tmp_path):
+    (saved := tmp_path / "profiles.jsonl").write_text("earlier")
+    await world.sandbox.fail(None, "hang")
+    process = await trio.lowlevel.open_process(
+        command_line("plan", token()["address"], "--save", saved),
+        env=world.environment(solana_tracker_api_key=None),
+    )
+    await world.sandbox.wait_for_requests("jupiter")
+    process.send_signal(signal.SIGINT)
+    assert await process.wait() == 130
+    assert list(tmp_path.iterdir()) == [saved] and saved.read_text() == "earlier"
 
 
 async def test_demo_needs_no_key_and_keeps_to_its_own_database(world, mongo):

@@ -8,7 +8,7 @@ from socialrec.model import Document
 from socialrec.reports.facts import PROFILES, EntryFacts, TokenFacts
 from socialrec.reports.sharing import MAX_EVIDENCE
 from socialrec.reports.signals.signal import Kind, Signal
-from socialrec.reports.words import plural, shortened
+from socialrec.reports.words import counted, shortened
 from socialrec.store import Database
 from socialrec.store.merge import handle_key
 
@@ -22,7 +22,7 @@ def _says_handles(count: int, signal: Any) -> str:
 
 
 def _says_owners(changed: bool, signal: Signal) -> str:
-    others = plural(len(signal.evidence), "other account")
+    others = counted(len(signal.evidence), "other account")
     return f"yes, {others} had this handle" if changed else "no other account was seen with this handle"
 
 

@@ -10,7 +10,7 @@ from socialrec.platforms.web.sites import host_of
 from socialrec.reports.facts import CHATS, COMMUNITIES, POSTS, PROFILES, WEBSITE, EntryFacts, TokenFacts
 from socialrec.reports.sharing import AUTHORS, IMAGES, MARKS, OBJECTS, TARGETS, Earlier, Question, Trait
 from socialrec.reports.signals.signal import Kind, Signal
-from socialrec.reports.words import ordinal, plural
+from socialrec.reports.words import counted, ordinal
 from socialrec.store.traits import TRACKER
 
 
@@ -19,7 +19,7 @@ def _says(did: str, count: int, signal: Signal) -> str:
     if not count:
         return f"no earlier recorded token {did}"
     place = "" if signal.name == "author_claimed" else f"; this is the {ordinal(count + 1)}"
-    return f"{plural(count, 'earlier recorded token')} {did}{place}"
+    return f"{counted(count, 'earlier recorded token')} {did}{place}"
 
 
 KINDS = {
