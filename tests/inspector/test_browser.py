@@ -1,12 +1,12 @@
 """The inspector in headless Chromium, served on loopback."""
 
+import asyncio
 import contextlib
 import shutil
 from types import SimpleNamespace
 
 import pytest
 import trio
-import uvloop
 from hypercorn.config import Config
 from hypercorn.trio import serve
 from playwright.async_api import async_playwright
@@ -51,8 +51,7 @@ async def browse(world, visit, *, paused=(), **options):
             return troubles
 
     async with serving(world, dict(paused)) as url:
-        # Playwright starts a process, which the event loops that trio-asyncio hands out cannot do.
-        assert await trio.to_thread.run_sync(uvloop.run, drive(url)) == []
+        assert await trio.to_thread.run_sync(asyncio.run, drive(url)) == []
 
 
 @contextlib.asynccontextmanager
