@@ -53,6 +53,7 @@ class _Request:
     account: str
     price: Callable[[int], int]
     most: int
+    share: float
     answered: trio.Event = attrs.field(factory=trio.Event)
     grant: Grant | None = None
     abandoned: bool = False
@@ -71,12 +72,15 @@ class BudgetChannel:
     def idle(self) -> bool:
         return self._mailbox.idle
 
-    async def reserve(self, account: str, price: Callable[[int], int], most: int) -> Grant | None:
+    async def reserve(
+        self, account: str, price: Callable[[int], int], most: int, *, share: float = 1
+    ) -> Grant | None:
         """Reserve the price of `most` items, or of as many as fit once nothing is left to settle.
 
-        None means that not even one fits. If cancelled, nothing stays reserved.
+        They must fit within `share` of each cap. None means that not even one does. If cancelled, nothing stays
+        reserved.
         """
-        request = _Request(account, price, most)
+        request = _Request(account, price, most, share)
         self._mailbox.post(request)
         try:
             await request.answered.wait()
@@ -151,8 +155,8 @@ def _decide(
     answers: dict[_Request, Grant | None] = {}
     for request in requests:
         account, items = request.account, request.most
-        room = math.inf if balance.cap is None else balance.cap - sum(used.values())
-        own_room = balance.account_caps.get(account, math.inf) - used.get(account, 0)
+        room = math.inf if balance.cap is None else balance.cap * request.share - sum(used.values())
+        own_room = balance.account_caps.get(account, math.inf) * request.share - used.get(account, 0)
         if request.price(items) > min(room, own_room):
             unsettled = balance.unsettled | {name for name, tally in mine.items() if tally.reserved}
             if account in unsettled or (unsettled and room < own_room):

@@ -3,22 +3,16 @@
 from socialrec.doctor.findings import Finding, State
 from socialrec.doctor.providers import ProviderCheck, Trial
 from socialrec.errors import UpstreamError
-from socialrec.model import Document, Result, Status
+from socialrec.model import Result, Status
 from socialrec.net import Http
 from socialrec.pipeline.context import Context
 from socialrec.pipeline.gate import Gate
+from socialrec.pipeline.lookups import Purse
 from socialrec.pipeline.turn import Turn
 from socialrec.platforms.contract import Doubt, Paused
 from socialrec.sources.checks import UpstreamCheck
 
 _NO_ITEM = Result(Status.INVALID, "the reply has no item for it")
-
-
-class _Unjournalled(Turn):
-    """The journal is on the target's document, where a token's look-up would take this run for its own."""
-
-    async def journal(self, note: Document | None) -> None:
-        self.intent = note
 
 
 async def try_provider(context: Context, check: ProviderCheck) -> Finding:
@@ -47,9 +41,9 @@ async def _look_up(context: Context, trial: Trial) -> Result | None:
     provider, target = trial.service.provider, trial.target
     gate = Gate(context, provider, provider.gate(target) if provider.gate else "")
     await gate.permit()
-    turn = _Unjournalled(context, trial.service, gate.permit)
+    turn = Turn(context, trial.service, gate.permit, is_probe=True)
     try:
-        if not await turn.reserve(context.settings.policy.job, 1):
+        if not await turn.reserve(Purse(context.settings.policy.job, paced=False), 1):
             return None
         return (await turn.fetch([target])).get(target, _NO_ITEM)
     finally:

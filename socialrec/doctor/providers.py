@@ -27,7 +27,7 @@ def provider_checks(catalog: Catalog) -> list[ProviderCheck]:
     groups: dict[tuple[str, Target | None], list[Service]] = defaultdict(list)
     for service in catalog.services.values():
         provider = service.provider
-        groups[provider.name, provider.probe or provider.example].append(service)
+        groups[provider.name, provider.probe].append(service)
     checks = [_check(catalog, services, target) for (_, target), services in groups.items()]
     names = [name for name, _ in groups]
     return sorted(checks, key=lambda check: (len(check.finding.platforms), names.index(check.finding.name)))

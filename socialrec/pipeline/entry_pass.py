@@ -4,7 +4,10 @@ import logging
 from collections.abc import Callable
 from datetime import datetime
 
-from socialrec.model import Answer, Bundle, Entry, Placed, Status, Target, Token
+import attrs
+
+from socialrec.model import Answer, Bundle, Entry, Placed, Result, Status, Target, Token
+from socialrec.model.status import UNSETTLED
 from socialrec.pipeline.context import Context
 from socialrec.pipeline.entries import Outcome
 from socialrec.pipeline.job import Job
@@ -16,6 +19,9 @@ from socialrec.platforms.links import classify
 log = logging.getLogger(__name__)
 
 MAX_HOPS = 5
+
+_NO_OBSERVATION = frozenset({Status.PENDING, Status.SKIPPED_PAID})
+_MOVED = Result(Status.NOT_FOUND, "moved")
 
 
 class EntryPass:
@@ -60,7 +66,7 @@ class EntryPass:
         self.job = job
         self.address = token.address
         self.entry = entry
-        self.link: Link = classify(entry.url)
+        self.link: Link = classify((job.scope.optional and entry.resolved_url) or entry.url)
         self.platform = platform
         """Whose window it sits in."""
         self.started_at = started_at
@@ -74,11 +80,12 @@ class EntryPass:
             cause_of(token.address, entry.url),
             entry.stored_at,
             token.launched_at,
-            scope.since if reopened or scope.reads_profiles_again else None,
-            reopened and entry.status is not Status.OK,
-            token.budget if scope.keeps_budget else scope.budget,
-            scope.live,
-            scope.patient,
+            since=scope.since if reopened or scope.reads_profiles_again else None,
+            reopened=reopened and entry.status is not Status.OK,
+            settled=entry.status not in UNSETTLED,
+            budget=token.budget if scope.keeps_budget else scope.budget,
+            live=scope.live,
+            patient=scope.patient,
         )
         self._context = context
         self._lock = lock
@@ -135,10 +142,9 @@ class EntryPass:
         return self._answers[target]
 
     def _deliver(self, target: Target, answer: Answer) -> None:
+        if self.job.scope.optional and answer.result.redirect:
+            answer = attrs.evolve(answer, result=_MOVED)  # The token linked what was there, not what is now.
         self._answers[target] = answer
         self._missing -= 1
         if not self._missing:
             self.advance()
-
-
-_NO_OBSERVATION = frozenset({Status.PENDING, Status.SKIPPED_PAID})

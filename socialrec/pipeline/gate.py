@@ -9,7 +9,7 @@ from actors import Batcher, Breaker, RateChannel
 from socialrec.model import Hold
 from socialrec.pipeline.catalog import Service
 from socialrec.pipeline.context import Context
-from socialrec.pipeline.lookups import Lookup
+from socialrec.pipeline.lookups import Lookup, Purse
 from socialrec.platforms.contract import Paused, Provider
 from socialrec.store.rates import claim_stretch
 
@@ -28,7 +28,7 @@ class Lane:
     """Look-ups that may share a request."""
 
     service: Service
-    budget: str | None
+    purse: Purse
     intent: str | None
     alone: bool
 
@@ -36,7 +36,7 @@ class Lane:
     def of(cls, lookup: Lookup) -> "Lane":
         return cls(
             lookup.service,
-            lookup.asker.budget,
+            lookup.purse,
             lookup.intent["id"] if lookup.intent else None,
             lookup.suspect,
         )

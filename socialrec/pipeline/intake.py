@@ -13,7 +13,7 @@ from actors import Mailbox, Pool, Reply
 from socialrec.errors import UpstreamError
 from socialrec.model import Profile, Token, TokenRow
 from socialrec.pipeline.context import Context
-from socialrec.pipeline.expansion import expanded, short_link
+from socialrec.pipeline.expansion import Expander
 from socialrec.pipeline.job import Job, TokenResult
 from socialrec.pipeline.passes import Passes
 from socialrec.pipeline.profiles import completed, to_profile
@@ -52,7 +52,7 @@ class Intake:
         """Tokens on their way in, and inputs that have yet to end."""
         self._context = context
         self._source = source
-        self._lock = lock
+        self._expander = Expander(context, lock)
         self._writer = writer
         self._passes = passes
         self._nursery = nursery
@@ -149,14 +149,11 @@ class Intake:
         return [arrival for arrival in arrivals if arrival.row.address in found]
 
     async def _clean(self, arrivals: list[Arrival]) -> None:
-        catalog = self._context.catalog
         ready: list[tuple[Arrival, Profile]] = []
         short: list[tuple[Arrival, Profile]] = []
         for arrival in arrivals:
             profile = to_profile(arrival.row)
-            (short if any(short_link(catalog, url) for url in profile.urls) else ready).append(
-                (arrival, profile)
-            )
+            (short if any(map(self._expander.short_link, profile.urls)) else ready).append((arrival, profile))
         await self._store(ready)
         for arrival, profile in short:
             await self._expansions.acquire(urgent=arrival.job.scope.live)
@@ -164,7 +161,7 @@ class Intake:
 
     async def _expand(self, arrival: Arrival, profile: Profile) -> None:
         stored_urls = [entry.url for entry in arrival.stored.entries] if arrival.stored else []
-        profile = await expanded(self._context, self._lock, arrival.job.scope, profile, stored_urls)
+        profile = await self._expander.expanded(arrival.job.scope, profile, stored_urls)
         await self._store([(arrival, profile)])
         self._expansions.release()
 

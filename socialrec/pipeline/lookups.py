@@ -9,6 +9,19 @@ from socialrec.pipeline.catalog import Service
 from socialrec.pipeline.reuse import Asker
 
 
+@attrs.frozen
+class Purse:
+    """Who pays."""
+
+    budget: str | None
+    paced: bool
+    """Backlog on the daily budget, which must leave live tokens their share."""
+
+    @classmethod
+    def of(cls, asker: Asker, *, live: bool = False) -> "Purse":
+        return cls(asker.budget, asker.budget is None and asker.patient and not (asker.live or live))
+
+
 @attrs.define(eq=False)
 class Lookup:
     """A target that the URL-lock actor holds and has decided to look up. Its pool owns it until it reports."""
@@ -25,6 +38,10 @@ class Lookup:
     """It was in a request that failed, and is now tried alone."""
     live: bool = False
     withdrawn: bool = False
+
+    @property
+    def purse(self) -> Purse:
+        return Purse.of(self.asker, live=self.live)
 
 
 @attrs.frozen

@@ -14,7 +14,7 @@ from socialrec.model.status import FAILED
 from socialrec.pipeline.catalog import Service
 from socialrec.pipeline.context import Context
 from socialrec.pipeline.gate import Gate, Lane
-from socialrec.pipeline.lookups import HeldBack, Lapsed, Lookup, Observed, Overheard, Report
+from socialrec.pipeline.lookups import HeldBack, Lapsed, Lookup, Observed, Overheard, Purse, Report
 from socialrec.pipeline.turn import Turn
 from socialrec.platforms.contract import Doubt, NotStarted, Paused, Provider
 
@@ -24,6 +24,7 @@ _UNANSWERED = Result(Status.ERROR, "unanswered")
 _FEW_GATES = 256
 _STALE_PERMIT = 0.5
 _WITNESS_SECONDS = 0.25
+_RUNS_TO_WAIT = 20
 
 
 class _NoMoney(Exception):
@@ -118,7 +119,7 @@ class ProviderPool:
                 await self._look_up(gate, lane, batch)
             except Doubt as doubt:
                 gate.failures += 1
-                await self._check_provider(lane.budget)
+                await self._check_provider(lane.purse)
                 was_troubled |= gate.failures > failures + 1 or self._known_down_at >= began
                 self._blame(batch, doubt, final=lane.alone or not was_troubled)
             except NotStarted:
@@ -127,7 +128,7 @@ class ProviderPool:
             self._pause(gate, trouble, began)
             self._submit_again(batch)
         except _NoMoney:
-            until = self._context.treasury.reopens_at(lane.budget)
+            until = self._context.treasury.reopens_at(lane.purse)
             for lookup in [*batch, *gate.queue.take_lane(lane)]:
                 self._report(HeldBack(lookup, Hold.BUDGET, until))
         else:
@@ -142,7 +143,7 @@ class ProviderPool:
         context, began = self._context, trio.current_time()
         turn = Turn(context, lane.service, gate.permit, batch[0].intent)
         try:
-            affordable = await turn.reserve(lane.budget, len(batch))
+            affordable = await turn.reserve(lane.purse, len(batch))
             if not affordable:
                 raise _NoMoney
             self._submit_again(batch[affordable:])
@@ -202,7 +203,7 @@ class ProviderPool:
             lookup.suspect = True
         self._submit_again(batch)
 
-    async def _check_provider(self, budget: str | None) -> None:
+    async def _check_provider(self, purse: Purse) -> None:
         """Raise Paused unless a request that began after this moment gets an answer."""
         probe, failed_at = self._provider.probe, trio.current_time()
         if probe is None:
@@ -212,19 +213,23 @@ class ProviderPool:
         async with self._probing:
             if max(self._known_up_at, self._known_down_at) < failed_at:
                 began = trio.current_time()
-                if await self._probe(probe, budget):
+                if await self._probe(probe, purse):
                     self._known_up_at, self._down_since = began, math.inf
                 else:
                     self._known_down_at, self._down_since = began, min(self._down_since, began)
         if self._known_up_at < failed_at or self._known_down_at >= failed_at:
-            raise Paused(Hold.OUTAGE, "it does not answer, not even for a target that is known to be good")
+            # Where a request is a long paid run, each try at a broken provider costs a start fee.
+            wait = _RUNS_TO_WAIT * self._context.catalog.services[probe.kind].route.seconds or None
+            raise Paused(
+                Hold.OUTAGE, "it does not answer, not even for a target that is known to be good", wait
+            )
 
-    async def _probe(self, probe: Target, budget: str | None) -> bool:
+    async def _probe(self, probe: Target, purse: Purse) -> bool:
         gate = self._gate(probe)
         await gate.permit()
-        turn = Turn(self._context, self._context.catalog.services[probe.kind], gate.permit)
+        turn = Turn(self._context, self._context.catalog.services[probe.kind], gate.permit, is_probe=True)
         try:
-            if not await turn.reserve(budget, 1):
+            if not await turn.reserve(purse, 1):
                 raise _NoMoney
             results = await self._fetch(turn, [probe]) or {}
         except Doubt:

@@ -22,6 +22,7 @@ class Asker:
     since: datetime | None = None
     """Only observations made after this will do."""
     reopened: bool = False
+    settled: bool = False
     budget: str | None = None
     live: bool = False
     patient: bool = False
@@ -57,6 +58,8 @@ class Rules:
 
     def _serves(self, answer: Answer, kind: Reuse, asker: Asker, now: datetime) -> bool:
         observed_at, status = answer.observed_at, answer.result.status
+        if status is Status.OK and not asker.settled and observed_at >= asker.stored_at:
+            return True  # No row holds it yet, so looking again could lose it.
         if asker.since and observed_at <= asker.since:
             return False
         if status in FAILED:

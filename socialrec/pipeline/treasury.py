@@ -11,6 +11,7 @@ import trio
 from actors import Balance, BudgetChannel, Tally, together
 from socialrec.model import Clock, Document, to_micro
 from socialrec.pipeline.lease import Lease
+from socialrec.pipeline.lookups import Purse
 from socialrec.settings import Policy, Settings
 from socialrec.store import Database
 from socialrec.store.budgets import StoredBook, day_id, job_id
@@ -18,6 +19,8 @@ from socialrec.store.ledger import Line, write_lines
 
 # An Apify item costs 25 times an X one, so without a share of its own it would leave X nothing.
 _APIFY_DAILY_SHARE = Decimal("0.6")
+_BACKLOG_HEAD_START = 0.1
+_DAY = timedelta(days=1)
 _FLUSH_SECONDS = 2
 
 
@@ -136,11 +139,18 @@ class Treasury:
             self._books[id] = StoredBook(self._database, id, self._lease.run, self._lease.live_runs, caps)
         return self._books[id]
 
-    def reopens_at(self, budget: str | None) -> datetime:
+    def share(self, purse: Purse) -> float:
+        """Backlog may take the day's total only as far as the day has gone, or it would take all at midnight."""
+        if not purse.paced:
+            return 1
+        now = self._clock()
+        return max(_BACKLOG_HEAD_START, (now - datetime.combine(now.date(), time(), UTC)) / _DAY)
+
+    def reopens_at(self, purse: Purse) -> datetime:
         """When work that a cap held back is worth trying again. A job's cap may have been raised by then."""
         now = self._clock()
-        if budget is None:
-            return datetime.combine(now.date() + timedelta(days=1), time(), UTC)
+        if purse.budget is None and not purse.paced:
+            return datetime.combine(now.date() + _DAY, time(), UTC)
         return now + timedelta(minutes=self._settings.backoff_minutes)
 
     async def begin(self) -> None:

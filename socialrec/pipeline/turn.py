@@ -12,6 +12,7 @@ from socialrec.model import Document, Result, Status, Target
 from socialrec.net import BadJson, Http, NetError
 from socialrec.pipeline.catalog import Service
 from socialrec.pipeline.context import Context
+from socialrec.pipeline.lookups import Purse
 from socialrec.platforms.contract import Doubt, NotStarted, Paused
 from socialrec.store.targets import clear_intent, write_intent
 
@@ -27,7 +28,11 @@ class Turn:
         service: Service,
         permit: Callable[[], Awaitable[None]],
         intent: Document | None = None,
+        *,
+        is_probe: bool = False,
     ) -> None:
+        """A probe journals nothing, since no look-up may adopt it."""
+        self._is_probe = is_probe
         self.intent = intent
         self.overheard: list[tuple[Target, Result]] = []
         self.quiet_for = 0.0
@@ -75,27 +80,32 @@ class Turn:
     async def journal(self, note: Document | None) -> None:
         if self.shield:
             self.shield.shield = False
-        if note is not None:
+        if note is None:
+            await self._forget()
+        elif not self._is_probe:
             self.intent = (self.intent or self._new_intent()) | {"note": note}
             await write_intent(self._context.database, self.intent)
-        elif intent := self.intent:
-            self.intent = None
-            if await clear_intent(self._context.database, intent) and self._resumed:
-                self._context.treasury.channel(intent["book"]).refund(
-                    self._service.provider.name, intent["reserved"]
-                )
+
+    async def _forget(self) -> bool:
+        """True means that it was we who cleared the intent."""
+        cleared = self.intent is not None and await clear_intent(self._context.database, self.intent)
+        self.intent = None
+        return cleared
 
     def _new_intent(self) -> Document:
         targets = [target.id for target in self._targets]
         return {"id": secrets.token_hex(8), "targets": targets, "book": self._book, "reserved": self.reserved}
 
-    async def reserve(self, budget: str | None, items: int) -> int:
+    async def reserve(self, purse: Purse, items: int) -> int:
         """How many of the items may be asked about."""
         price, treasury = self._service.route.price, self._context.treasury
         if price is None or self._resumed:
             return items
-        self._book = treasury.book_id(budget)
-        self._grant = await treasury.channel(self._book).reserve(self._service.provider.name, price.of, items)
+        self._book = treasury.book_id(purse.budget)
+        channel = treasury.channel(self._book)
+        self._grant = await channel.reserve(
+            self._service.provider.name, price.of, items, share=treasury.share(purse)
+        )
         return self._grant.items if self._grant else 0
 
     async def fetch(self, targets: Sequence[Target]) -> Mapping[Target, Result]:
@@ -104,12 +114,15 @@ class Turn:
         try:
             return await self._service.route.fetch(self, targets)
         except NotStarted:
-            await self.journal(None)
+            if (intent := self._resumed) and await self._forget():
+                self._context.treasury.channel(intent["book"]).refund(
+                    self._service.provider.name, intent["reserved"]
+                )
             raise
         except BadJson as error:
             raise Doubt(error.reason, Status.INVALID, error.reply) from error
         except NetError as error:
-            self._waived |= not error.sent and self._billed is None and self.intent is None
+            self._waived |= not error.sent and self._billed is None
             raise Doubt(error.reason) from error
         except (Paused, Doubt, StoreError):
             raise
@@ -126,7 +139,8 @@ class Turn:
             line.items += items
         if price is None or self._grant is None:
             return
-        if self._waived or not items:
+        # While an intent may be stored, the money stays counted: whoever finds that nothing started refunds it.
+        if (self._waived and self.intent is None) or not items:
             spent = 0
         else:
             billed = items if self._billed is None else self._billed

@@ -16,7 +16,7 @@ from cachetools import LRUCache
 from actors import KeyedLock, Mailbox
 from socialrec.model import Answer, Hold, Known, Result, Status, Target
 from socialrec.pipeline.context import Context
-from socialrec.pipeline.lookups import HeldBack, Lapsed, Lookup, Observed, Overheard, Report
+from socialrec.pipeline.lookups import HeldBack, Lapsed, Lookup, Observed, Overheard, Purse, Report
 from socialrec.pipeline.pools import Pools
 from socialrec.pipeline.reuse import Asker
 from socialrec.store import targets as store
@@ -168,25 +168,24 @@ class UrlLock:
 
     async def _finish(self, reports: list[Report]) -> None:
         """Store what the pools found, and only then answer the waiters."""
-        observed = {
-            report.lookup.target: self._observed(report) for report in reports if isinstance(report, Observed)
-        }
         overheard = {
             report.target: saved
             for report in reports
-            if isinstance(report, Overheard)
-            and report.target not in observed
-            and (saved := self._overheard(report))
+            if isinstance(report, Overheard) and (saved := self._overheard(report))
         }
+        observed = {
+            report.lookup.target: self._observed(report) for report in reports if isinstance(report, Observed)
+        }
+        saves = overheard | observed
         held_back = [report for report in reports if isinstance(report, HeldBack)]
         leased = [report.lookup.target.id for report in held_back if report.lookup.service.leased]
         database = self._context.database
         # A tweet that is stored without the quote that came with it would have that quote paid for later.
-        await store.save_targets(database, [*overheard.values(), *observed.values()])
+        await store.save_targets(database, list(saves.values()))
         await store.release_targets(database, self._context.lease.run, leased)
 
         now = self._context.clock()
-        for target, saved in (*overheard.items(), *observed.items()):
+        for target, saved in saves.items():
             self._remember(target, saved.known, len(saved.document.raw))
             if target in observed or ((lookup := self._lookups.get(target)) and lookup.withdrawn):
                 self._answer(target, saved.known, now)
@@ -202,8 +201,7 @@ class UrlLock:
 
         def saved(result: Result) -> Saved:
             known = self._context.rules.observe(lookup.known or _NOTHING, result, lookup.asker, report.at)
-            leased = lookup.service.leased
-            return Saved(lookup.target.id, known, leased or lookup.known is not None, leased)
+            return self._saved_for(lookup, known)
 
         result = report.result
         if result.reply:
@@ -217,15 +215,22 @@ class UrlLock:
     def _overheard(self, report: Overheard) -> Saved | None:
         """A look-up that still waits for its turn is called off, since here is its answer."""
         lookup = self._lookups.get(report.target)
-        exists = lookup is not None or report.target in self._cache
+        known = Known(Answer(report.result, report.at))
         try:
-            saved = Saved(report.target.id, Known(Answer(report.result, report.at)), exists, False)
+            saved = Saved(report.target.id, known, report.target in self._cache, None)
         except store.UNSTORABLE:
             return None
-        if lookup and not lookup.intent and (lookup.withdrawn or self.pools.withdraw(lookup)):
+        if lookup is None:
+            return saved
+        if not lookup.intent and (lookup.withdrawn or self.pools.withdraw(lookup)):
             lookup.withdrawn = True
-            return attrs.evolve(saved, is_leased=lookup.service.leased)
+            return self._saved_for(lookup, known)
+        lookup.known = known  # So that this outlasts a failure of the look-up under way.
         return saved
+
+    def _saved_for(self, lookup: Lookup, known: Known) -> Saved:
+        holder = self._context.lease.run if lookup.service.leased else None
+        return Saved(lookup.target.id, known, holder is not None, holder)
 
     def _release(self, target: Target) -> list[Question]:
         del self._lookups[target]
@@ -246,7 +251,7 @@ class UrlLock:
         lookup = report.lookup
         answer = Answer(Result(Status.PENDING, str(report.reason)), now, due_at=report.until)
         for waiter in self._release(lookup.target):
-            if report.reason == Hold.BUDGET and waiter.asker.budget != lookup.asker.budget:
+            if report.reason == Hold.BUDGET and Purse.of(waiter.asker) != lookup.purse:
                 self.ask(waiter)
             else:
                 waiter.deliver(lookup.target, answer)

@@ -66,7 +66,10 @@ class Doubt(Exception):
 
 
 class NotStarted(Exception):
-    """The work in `Call.resumed` does not exist at the provider, so its targets may be batched anew."""
+    """The work in `Call.resumed` does not exist at the provider, so its targets may be batched anew.
+
+    What was reserved for it is given back, unless the journal was cleared first because it had been billed.
+    """
 
 
 class Call(Protocol):
@@ -155,8 +158,6 @@ class Provider:
     """For `plan`, and targets under a quota are leased like paid ones. The provider's replies enforce it."""
     probe: Target | None = None
     """A target that is known to be good. A provider of many hosts may name any page, to test our own network."""
-    example: Target | None = None
-    """What `doctor --live` looks up where there is no probe."""
     missing_key: str | None = None
     """The setting without which it cannot be called, if that is unset."""
     advice: str | None = None

@@ -37,7 +37,10 @@ def committed(document: Document, *, without: str | None = None) -> Counter[str]
 
 async def is_finished(database: Database, document: Document, is_alive: Callable[[str], bool]) -> bool:
     """Whether a job has read all its input and has nothing left to pay for."""
-    if not document.get("input_done") or any(map(is_alive, document["runs"])):
+    at_work = [
+        run for run, tallies in document["runs"].items() if any(reserved for _, reserved in tallies.values())
+    ]
+    if not document.get("input_done") or any(map(is_alive, [*document.get("owners", ()), *at_work])):
         return False
     name = document["_id"].removeprefix(job_id(""))
     return not await database.find_one("tokens", {**UNCONVERGED, "budget": name}, {"_id": 1})
@@ -95,11 +98,16 @@ class StoredBook:
         """Set the caps. What the job has spent still counts, unless it had finished."""
         while True:
             document = await self._document()
-            finished = await is_finished(self._database, document, await self._live_runs())
-            totals: Document = (
-                {"closed": {}, "runs": {self._run: {}}} if finished else {f"runs.{self._run}": {}}
-            )
-            if await self._change({"$set": {**caps, **totals, "input_done": False}}):
+            is_alive = await self._live_runs()
+            owners = [*filter(is_alive, document.get("owners", ())), self._run]
+            fields = {**caps, "runs": document["runs"], "owners": owners, "input_done": False}
+            if await is_finished(self._database, document, is_alive):
+                # A live worker goes on writing its running totals, so what it has spent so far is set against them.
+                live = {run: tallies for run, tallies in document["runs"].items() if is_alive(run)}
+                spent = committed({"closed": {}, "runs": live})
+                fields |= {"runs": live, "closed": {provider: -amount for provider, amount in spent.items()}}
+            fields["runs"] |= {self._run: {}}
+            if await self._change({"$set": fields}):
                 return
 
     async def close(self, *, input_done: bool) -> None:

@@ -35,8 +35,8 @@ class Saved:
     known: Known
     exists: bool
     """Whether it is thought to have a document. A wrong guess costs only time."""
-    is_leased: bool
-    """Whether we hold its lease, which ends with this."""
+    holder: str | None
+    """Our run, if it holds the lease, which ends with this."""
     document: RawBSONDocument = attrs.field(init=False)
     """Encoded at once, so that a value that MongoDB cannot hold raises UNSTORABLE here and fails no batch."""
 
@@ -88,8 +88,10 @@ async def save_targets(database: Database, saves: Sequence[Saved]) -> None:
 
 
 def _overwrite(save: Saved) -> Change:
-    if save.is_leased:
-        return ReplaceOne({"_id": save.id}, save.document)  # With no other condition it costs MongoDB half.
+    if save.holder:
+        # By id alone it costs MongoDB half. A failure is not worth the risk of wiping another's lease or result.
+        ours = {"holder": save.holder} if save.known.failure else {}
+        return ReplaceOne({"_id": save.id, **ours}, save.document)
     not_newer = {"$not": {"$gt": save.known.observed_at}}
     return UpdateOne({"_id": save.id, "observed_at": not_newer}, {"$set": save.document})
 

@@ -1,15 +1,17 @@
 """The bill never exceeds the cap. Every figure here is from the sandbox's own bill."""
 
+from datetime import timedelta
 from decimal import Decimal
 
 import trio
 
 from actors import together
+from socialrec.pipeline import turn
 from socialrec.reports.spend import spend
 from socialrec.sandbox.samples import sample_tokens
 from socialrec.store import open_database
 from tests.support.urls import channel, profile, tiktok, tweet
-from tests.support.world import token, write_tokens
+from tests.support.world import eventually, token, write_tokens
 
 PROFILE = Decimal("0.00018")
 
@@ -73,6 +75,50 @@ async def test_daily_budget_is_shared_by_runs_and_opens_again_at_midnight(world)
     assert summary.waiting[0].until.time().isoformat() == "00:00:00"
     world.move_clock(days=1)
     assert (await world.retry(daily_budget=5 * PROFILE)).complete
+
+
+async def test_backlog_takes_the_days_budget_only_as_the_day_goes_so_live_tokens_come_first(world):
+    await world.record(*profiles(40), daily_budget=20 * PROFILE)
+    now = world.clock()
+    world.moved += now.replace(hour=0, minute=1) + timedelta(days=1) - now
+    async with world.recorder(daily_budget=20 * PROFILE) as recorder, trio.open_nursery() as nursery:
+        nursery.start_soon(recorder.run_retry_timer, 0.05)
+        await eventually(lambda: recorder.statistics().platforms["x"].held == 18)
+        assert (await recorder.record(token(profile(99)))).converged
+        world.move_clock(hours=12)
+        await eventually(lambda: recorder.statistics().platforms["x"].held == 18 + 11)
+        nursery.cancel_scope.cancel()
+    assert await billed(world) == 30 * PROFILE
+
+
+async def test_job_finishes_though_a_worker_that_spent_on_it_lives_on(world):
+    await world.sandbox.fail("twitterapi", 500, target="user_0")
+    await world.record(*profiles(5), budget=8 * PROFILE)
+    await world.sandbox.heal()
+    world.move_clock(minutes=61)
+    async with world.recorder() as worker:
+        assert (await worker.retry()).complete
+        await world.sandbox.clear_bill()
+        await world.record(*profiles(10, start=10), budget=8 * PROFILE)
+    await world.record(*profiles(10, start=10), budget=8 * PROFILE)
+    assert await billed(world) == 8 * PROFILE
+
+
+async def test_stop_while_an_intent_is_being_journalled_frees_no_money_twice(world, monkeypatch):
+    monkeypatch.setattr("socialrec.platforms.apify.runs.SETTLE_SECONDS", 0)
+    rows, write_intent = [token(tiktok(number)) for number in range(20)], turn.write_intent
+    with trio.CancelScope() as scope, monkeypatch.context() as patch:
+
+        async def stop_before_the_reply(*arguments):
+            await write_intent(*arguments)
+            scope.cancel()
+            await trio.sleep_forever()
+
+        patch.setattr(turn, "write_intent", stop_before_the_reply)
+        await world.record(*rows, budget="0.02")
+    for _ in range(2):
+        await world.record(*rows, budget="0.02")
+    assert 0 < await billed(world) <= Decimal("0.02")
 
 
 async def test_apify_may_take_only_its_share_of_the_daily_budget(world):

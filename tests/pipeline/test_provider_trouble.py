@@ -6,9 +6,9 @@ import pytest
 import trio
 
 from socialrec.pipeline import gate
-from socialrec.sandbox.facts import Page
+from socialrec.sandbox.facts import InstagramPost, InstagramUser, Page, Tweet, XUser
 from socialrec.sandbox.samples import sample_tokens
-from tests.support.urls import channel, profile, site, tiktok, tweet
+from tests.support.urls import channel, instagram, profile, site, tiktok, tweet
 from tests.support.world import eventually, token
 
 
@@ -125,6 +125,77 @@ async def test_part_of_a_site_that_failed_is_owed_and_retry_fills_it(world):
     assert (row["owed"], row["title"], "urlscan" in row["data"]) == ([], "Back again", True)
     assert await world.calls("rdap") == 1
     await world.assert_clean()
+
+
+async def test_filling_an_owed_part_never_follows_a_site_to_where_it_has_moved_since(world):
+    await world.sandbox.script(Page(site(1), status=500))
+    row = token(site(1))
+    await world.record(row)
+    links = world.links(row)
+    await world.sandbox.script(Page(site(1), redirect=profile(1)))
+    world.move_clock(minutes=61)
+    await world.retry()
+    assert (world.links(row), world.entry(row)["resolved_url"], world.db.contents.find_one()["owed"]) == (
+        links,
+        None,
+        [],
+    )
+    assert await world.calls("twitterapi") == 0
+
+
+async def test_broken_actor_is_an_outage_and_one_bad_input_is_not(world):
+    await world.sandbox.fail("apify", "failed_run")
+    row = token(tiktok(1))
+    await world.record(row)
+    assert (world.entry(row)["reason"], world.entry(row)["attempts"]) == ("outage", 0)
+    assert len(await world.sandbox.apify_runs()) == 2
+    await world.sandbox.heal()
+    await world.sandbox.fail("apify", "failed_run", times=1)
+    await world.retry()
+    assert (world.entry(row)["status"], world.entry(row)["attempts"]) == ("error", 1)
+    assert sum(line["spent"] for line in world.db.ledger.find()) == (await world.sandbox.bill()).usd * 10**6
+
+
+async def test_post_that_waits_for_its_owner_is_not_looked_up_again_and_lost(world):
+    code = instagram(1).split("/")[-2]
+    await world.sandbox.script(InstagramPost(code, author="owner"), InstagramUser("owner", state="no_item"))
+    row = token(instagram(1))
+    await world.record(row)
+    await world.sandbox.script(InstagramPost(code, state="gone"), InstagramUser("owner"))
+    await world.retry("error")
+    assert (world.entry(row)["status"], world.db.contents.count_documents({})) == ("ok", 1)
+
+
+async def test_author_from_a_tweet_outlasts_the_failure_of_its_own_look_up(world):
+    await world.sandbox.script(Tweet("7", author="user_1"), XUser("user_1", bio="hello"))
+    await world.sandbox.fail("twitterapi", "hang", path="user/info")
+    row = token(profile(1))
+    async with world.recorder(request_seconds=2) as recorder, trio.open_nursery() as nursery:
+        nursery.start_soon(recorder.record, row)
+        await world.sandbox.wait_for_requests("twitterapi")
+        await recorder.record(token("https://x.com/user_1/status/7"))
+    assert world.entry(row)["status"] == "ok"
+
+
+async def test_author_that_calls_off_a_free_look_up_is_stored(world):
+    await world.sandbox.script(Tweet("7", author="user_1"), XUser("user_1", bio="hello"))
+    await world.record(
+        token("https://x.com/user_1/status/7"), token(profile(1)), x_api_key=None, rate_scale=0.05
+    )
+    assert world.db.targets.find_one({"_id": "x_profile:user_1"})["answer"]
+
+
+async def test_flood_of_slow_short_links_stays_within_the_windows(world, monkeypatch):
+    monkeypatch.setattr("socialrec.pipeline.passes.WINDOW", 10)
+    monkeypatch.setattr("socialrec.pipeline.expansion._MOST_UNANSWERED", 10)
+    await world.sandbox.fail("shortlinks", "hang")
+    async with world.recorder(expand_seconds=0.1) as recorder, trio.open_nursery() as nursery:
+        nursery.start_soon(
+            recorder.record_many, [token(f"https://bit.ly/a{number}") for number in range(100)]
+        )
+        await eventually(lambda: recorder.statistics().platforms["web"].waiting == 100)
+        assert recorder.statistics().targets_held <= 20
+        await world.sandbox.heal()
 
 
 async def test_owed_part_is_given_up_after_seven_days(world):

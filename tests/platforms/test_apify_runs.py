@@ -281,12 +281,12 @@ async def test_a_tiktok_link_to_the_home_page_is_dead(rig):
     ]
 
 
-async def test_each_platform_has_an_example_that_answers_and_no_paid_probe(rig):
+async def test_each_platform_has_a_probe_that_answers(rig):
     await rig.sandbox.configure(plain=False)
     providers = [provider for provider in providers_with(rig.settings) if provider.name == "apify"]
-    assert [provider.probe for provider in providers] == [None] * 3
+    assert len(providers) == 3
     for provider in providers:
-        assert statuses(await rig.fetch([provider.example])) == [Status.OK]
+        assert statuses(await rig.fetch([provider.probe])) == [Status.OK]
 
 
 def test_without_a_token_apify_names_the_missing_setting():

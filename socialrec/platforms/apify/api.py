@@ -58,6 +58,10 @@ class CapTooLow(Exception):
         self.lowest = lowest
 
 
+class RunFailed(Exception):
+    """A run ended badly and with nothing, which says more about the actor than about its inputs."""
+
+
 @attrs.frozen
 class Listed:
     """A run in a list. The time is Apify's own, as it wrote it."""
@@ -107,7 +111,10 @@ class Api:
                 return None
             status = string_at(run, "data", "status")
             if status in _FINAL:
-                return await self._items(run_id)
+                items = await self._items(run_id)
+                if items == [] and status != "SUCCEEDED":
+                    raise RunFailed(status)
+                return items
             if status not in _UNDER_WAY:
                 raise _garbled("a run")
             await trio.sleep_until(next_poll)

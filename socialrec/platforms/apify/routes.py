@@ -6,18 +6,18 @@ from functools import partial
 import attrs
 
 from socialrec.model import Result, Target
-from socialrec.platforms.apify.api import Api, InputRefused
+from socialrec.platforms.apify.api import Api, InputRefused, RunFailed
 from socialrec.platforms.apify.runs import Starter, adopt, collect
 from socialrec.platforms.apify.scraper import Scraper
-from socialrec.platforms.contract import Call, Provider, Reuse, Route
+from socialrec.platforms.contract import Call, Doubt, Provider, Reuse, Route
 from socialrec.platforms.replies import invalid, unreadable
 from socialrec.settings import Settings
 
 _RUN_SECONDS = 90  # Six Reddit posts took about this long. No figure is known for the other actors.
 
 
-def provider(settings: Settings, *routes: Route, example: Target) -> Provider:
-    """It has no probe, since each would be a paid run: the client tells Apify's trouble by itself."""
+def provider(settings: Settings, *routes: Route, probe: Target) -> Provider:
+    """The probe is a paid run. The client tells most of Apify's trouble by itself, so it is seldom needed."""
     has_token = bool(settings.apify_token)
     return Provider(
         name="apify",
@@ -25,7 +25,7 @@ def provider(settings: Settings, *routes: Route, example: Target) -> Provider:
         rate=20,  # Starts. Reading a run takes no permit, so that no pause keeps us from what was paid for.
         concurrency=4,  # Four runs of 4 GB fill the free plan.
         shared=False,
-        example=example,
+        probe=probe,
         missing_key=None if has_token else "apify_token",
         advice=None if has_token else "With an Apify token, TikTok, Instagram and Reddit links are recorded.",
     )
@@ -54,7 +54,15 @@ def route(
 async def _fetch(
     settings: Settings, scraper: Scraper, call: Call, targets: Sequence[Target]
 ) -> dict[Target, Result]:
-    api = Api(call.http, settings.apify_token or "")
+    try:
+        return await _run(Api(call.http, settings.apify_token or ""), scraper, call, targets)
+    except RunFailed as failure:
+        call.charge(0)
+        await call.journal(None)
+        raise Doubt(f"run_{failure}".lower()) from failure
+
+
+async def _run(api: Api, scraper: Scraper, call: Call, targets: Sequence[Target]) -> dict[Target, Result]:
     if call.resumed is not None:
         return scraper.match(await adopt(api, call, call.resumed), targets)
     starter = Starter(api, call, scraper.actor)

@@ -95,6 +95,7 @@ async def adopt(api: Api, call: Call, note: Document) -> list[object]:
         await call.journal(note | {"run": run_id})
     items = await _patiently(partial(api.wait_for_items, run_id), unsettled)
     if items is None:
+        await call.journal(None)  # Its dataset has expired, and it was billed.
         raise NotStarted
     return items
 

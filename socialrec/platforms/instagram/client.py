@@ -44,6 +44,6 @@ def providers(settings: Settings) -> Sequence[Provider]:
             settings,
             apify.route(settings, POSTS, leads_to=its_owner),
             apify.route(settings, PROFILES, Reuse.HANDLE),
-            example=Target("instagram_profile", "instagram"),
+            probe=Target("instagram_profile", "instagram"),
         ),
     ]

@@ -18,7 +18,7 @@ ACTOR = apify.Actor(
     lowest_cap=40_000,
 )
 _HOME = "https://www.reddit.com"
-_EXAMPLE = Target("reddit_post", "z1c9z", f"{_HOME}/r/IAmA/comments/z1c9z")  # Barack Obama's interview.
+_PROBE = Target("reddit_post", "z1c9z", f"{_HOME}/r/IAmA/comments/z1c9z")  # Barack Obama's interview.
 
 
 def _input(urls: list[str], limit: str) -> Document:
@@ -71,6 +71,6 @@ def providers(settings: Settings) -> Sequence[Provider]:
             apify.route(settings, POSTS),
             apify.route(settings, USERS, Reuse.HANDLE),
             apify.route(settings, SUBREDDITS, Reuse.NAME),
-            example=_EXAMPLE,
+            probe=_PROBE,
         ),
     ]

@@ -62,7 +62,7 @@ def providers(settings: Settings) -> Sequence[Provider]:
             settings,
             apify.route(settings, VIDEOS),
             apify.route(settings, PROFILES, Reuse.HANDLE),
-            example=Target("tiktok_profile", "tiktok"),
+            probe=Target("tiktok_profile", "tiktok"),
         ),
     ]
 
