@@ -6,7 +6,7 @@ from actors._budget import Balance, Book, BudgetChannel, Grant, Tally
 from actors._keyed_lock import KeyedLock
 from actors._mailbox import Mailbox, Reply
 from actors._pool import Pool
-from actors._rate import RateChannel
+from actors._rate import Claim, RateChannel
 from actors._supervision import plain_errors, supervise, together
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Book",
     "Breaker",
     "BudgetChannel",
+    "Claim",
     "Grant",
     "KeyedLock",
     "Mailbox",

@@ -85,9 +85,7 @@ class Batcher(Generic[L, T]):
 
     async def wait_ready(self) -> None:
         """Return when a batch is due or nothing is left. It is a checkpoint only if it has to wait."""
-        while (
-            self._lanes and (due := min(lane.due_at() for lane in self._lanes.values())) > trio.current_time()
-        ):
+        while self._lanes and (due := min(lane.due_at() for lane in self._lanes.values())) > trio.current_time():
             with trio.move_on_at(due):
                 await self._taker.park()
 

@@ -72,9 +72,7 @@ class BudgetChannel:
     def idle(self) -> bool:
         return self._mailbox.idle
 
-    async def reserve(
-        self, account: str, price: Callable[[int], int], most: int, *, share: float = 1
-    ) -> Grant | None:
+    async def reserve(self, account: str, price: Callable[[int], int], most: int, *, share: float = 1) -> Grant | None:
         """Reserve the price of `most` items, or of as many as fit once nothing is left to settle.
 
         They must fit within `share` of each cap. None means that not even one does. If cancelled, nothing stays
@@ -124,9 +122,7 @@ class BudgetChannel:
                 if isinstance(message, trio.Event):
                     message.set()
 
-    async def _commit(
-        self, settled: dict[str, Tally], requests: list[_Request]
-    ) -> dict[_Request, Grant | None]:
+    async def _commit(self, settled: dict[str, Tally], requests: list[_Request]) -> dict[_Request, Grant | None]:
         while True:
             remembered = self._balance is not None
             balance = self._balance or await self._book.read()
@@ -145,9 +141,7 @@ def _add(tallies: dict[str, Tally], account: str, *, spent: int = 0, reserved: i
     tallies[account] = Tally(tally.spent + spent, tally.reserved + reserved)
 
 
-def _decide(
-    balance: Balance, mine: dict[str, Tally], requests: list[_Request]
-) -> dict[_Request, Grant | None]:
+def _decide(balance: Balance, mine: dict[str, Tally], requests: list[_Request]) -> dict[_Request, Grant | None]:
     """Answer the requests that can be answered now, and add their grants to `mine`."""
     used = dict(balance.others)
     for account, tally in mine.items():

@@ -44,11 +44,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
     source = "corpus" if _CORPUS.exists() else "samples"
-    tokens = (
-        map(json.loads, _CORPUS.read_bytes().splitlines())
-        if source == "corpus"
-        else sample_tokens(_SAMPLE_TOKENS)
-    )
+    tokens = map(json.loads, _CORPUS.read_bytes().splitlines()) if source == "corpus" else sample_tokens(_SAMPLE_TOKENS)
     RESULTS.mkdir(exist_ok=True)
     with open_rig(itertools.islice(tokens, options.tokens), options.runs) as rig:
         for name in options.parts:
@@ -59,18 +55,14 @@ def main() -> None:
                 "rows": [],
             }
             for row in part.run(rig):
-                cells = {
-                    key: round(value, 3) if isinstance(value, float) else value for key, value in row.items()
-                }
+                cells = {key: round(value, 3) if isinstance(value, float) else value for key, value in row.items()}
                 log.info("%s: %s", name, ", ".join(f"{key} {value}" for key, value in cells.items()))
                 result["rows"].append(cells)
             (RESULTS / f"{name}.json").write_text(json.dumps(result, indent=1) + "\n")
 
 
 def _conditions(rig: Rig, source: str) -> dict[str, str]:
-    commit = subprocess.run(
-        ["git", "describe", "--always", "--dirty"], cwd=ROOT, capture_output=True, text=True
-    )
+    commit = subprocess.run(["git", "describe", "--always", "--dirty"], cwd=ROOT, capture_output=True, text=True)
     versions = {
         "Python": platform.python_version(),
         "MongoDB": rig.database.client.server_info()["version"],

@@ -57,9 +57,7 @@ INPUTS = (
     Case("record: no repeats", _RECORD, shapes.no_repeats),
     Case("record: all websites", _RECORD, shapes.all_websites),
     Case("record: all pages of one host", _RECORD, shapes.one_host),
-    Case(
-        "record: pages of 1 MB", _RECORD, shapes.all_websites, most_tokens=500, sandbox={"page_bytes": 10**6}
-    ),
+    Case("record: pages of 1 MB", _RECORD, shapes.all_websites, most_tokens=500, sandbox={"page_bytes": 10**6}),
 )
 COMMANDS = (
     Case("record CSV", (*SOCIALREC, "record", "{csv}")),

@@ -14,15 +14,11 @@ def bar_chart(rows: list[dict], conditions: dict[str, str]) -> str:
     for latency, group in groupby(rows, key=lambda row: row["latency ms"]):
         y += _LINE
         when = f"after {latency} ms" if latency else "at once"
-        shapes.append(
-            f'<text x="0" y="{y}" font-weight="600">Tokens a second, providers answering {when}</text>'
-        )
+        shapes.append(f'<text x="0" y="{y}" font-weight="600">Tokens a second, providers answering {when}</text>')
         for row in sorted(group, key=lambda row: -row["tokens/s"]):
             y += _LINE
             length = round(_LONGEST_BAR * row["tokens/s"] / fastest)
-            paint = (
-                f'fill="{_OURS}"' if row["engine"] == "socialrec" else f'fill="{_PEER}" fill-opacity="0.6"'
-            )
+            paint = f'fill="{_OURS}"' if row["engine"] == "socialrec" else f'fill="{_PEER}" fill-opacity="0.6"'
             shapes += [
                 f'<text x="{_LEFT - 10}" y="{y}" text-anchor="end">{_LABELS.get(row["engine"], row["engine"])}</text>',
                 f'<rect x="{_LEFT}" y="{y - 15}" width="{length}" height="20" rx="2" {paint}/>',

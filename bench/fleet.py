@@ -46,9 +46,7 @@ class Fleet:
         self._folder = folder
 
     def worker(self, **changes):
-        environment = self.world.environment(
-            amqp_url=self.peer.url, flow_exchange=self.peer.FLOW_EXCHANGE, **changes
-        )
+        environment = self.world.environment(amqp_url=self.peer.url, flow_exchange=self.peer.FLOW_EXCHANGE, **changes)
         return worker_process(environment)
 
     async def distribute(self, rows):
@@ -61,9 +59,7 @@ class Fleet:
         fields = ("symbol", "twitter", "telegram", "website")
         await self.sandbox.script(
             *(
-                Token(
-                    row["address"], created_at=launched_at(position), **{name: row[name] for name in fields}
-                )
+                Token(row["address"], created_at=launched_at(position), **{name: row[name] for name in fields})
                 for position, row in enumerate(rows)
             )
         )

@@ -27,9 +27,7 @@ RESULTS = Path(__file__).parent / "results" / "kills.json"
 
 async def measure(folder, uri, client, rounds, tokens, latency):
     async with start_sandbox(latency=latency, apify_run_seconds=0.2) as sandbox:
-        settings = sandboxed(
-            Settings(mongo_uri=uri, rate_scale=math.inf), gateway=sandbox.url, database="kills"
-        )
+        settings = sandboxed(Settings(mongo_uri=uri, rate_scale=math.inf), gateway=sandbox.url, database="kills")
         world = World(settings, sandbox, client["kills"])
         path = write_tokens(folder / "tokens.jsonl", sample_tokens(tokens))
         reference = await undisturbed(world, path)

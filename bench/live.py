@@ -68,9 +68,7 @@ def delays(fleet, sent_at, heard_at, unit, factor):
         entries, address = token["social_urls"], token["_id"]
         if address in heard_at:
             platforms = {platform_of(entry["resolved_url"] or entry["url"]) for entry in entries}
-            inside = [
-                token[name].timestamp() for name in ("pass_started_at", "stored_at", "social_recorded_at")
-            ]
+            inside = [token[name].timestamp() for name in ("pass_started_at", "stored_at", "social_recorded_at")]
             (slow if platforms & APIFY else quick).append([sent_at[address], *inside, heard_at[address]])
         else:
             silent["failing_link" if any(entry["status"] == "error" for entry in entries) else "other"] += 1

@@ -89,9 +89,7 @@ async def record_templates(settings):
     rows, facts = zip(*map(template, range(BATCH)), strict=True)
     async with start_sandbox(plain=True) as sandbox:
         await sandbox.script(*(fact for own in facts for fact in own))
-        async with open_recorder(
-            sandboxed(settings, gateway=sandbox.url, database=settings.database)
-        ) as recorder:
+        async with open_recorder(sandboxed(settings, gateway=sandbox.url, database=settings.database)) as recorder:
             await recorder.record_many(rows)
 
 
@@ -237,9 +235,7 @@ def measure_commands(settings, copies, runs):
             ("signals", "parquet"),
             ("entries", "csv"),
         ):
-            wall, cpu, said = command(
-                settings, "export", table, "--from", start, "-o", f"{folder}/out.{ending}"
-            )
+            wall, cpu, said = command(settings, "export", table, "--from", start, "-o", f"{folder}/out.{ending}")
             results[f"socialrec export {table}, {ending}"] = {
                 "seconds": round(wall, 1),
                 "cpu_seconds": round(cpu, 1),
@@ -249,9 +245,7 @@ def measure_commands(settings, copies, runs):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--home", type=Path)
     parser.add_argument("--tokens", type=int, default=1_000_000)
     parser.add_argument("--runs", type=int, default=11)

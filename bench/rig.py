@@ -112,9 +112,7 @@ class Rig:
         if process.returncode not in _FINISHED:
             raise RuntimeError(f"{command} ended with {process.returncode}:\n{process.stderr[-4000:]}")
         mongod_cpu = sum(self.mongod.cpu_times()[:2]) - before
-        return Run(
-            **json.loads(report.read_text()), mongod_cpu=mongod_cpu, bill=self.tell("bill"), output=output
-        )
+        return Run(**json.loads(report.read_text()), mongod_cpu=mongod_cpu, bill=self.tell("bill"), output=output)
 
     def record(self, tokens: Path, **settings: object) -> Run:
         return self.measure([*SOCIALREC, "record", tokens, "--json"], **settings)

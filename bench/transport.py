@@ -52,9 +52,7 @@ class Answerer(asyncio.Protocol):
 
 def serve(listener, tls):
     async def run():
-        server = await asyncio.get_running_loop().create_server(
-            Answerer, sock=listener, ssl=tls, backlog=1024
-        )
+        server = await asyncio.get_running_loop().create_server(Answerer, sock=listener, ssl=tls, backlog=1024)
         await server.serve_forever()
 
     uvloop.run(run())
@@ -105,9 +103,7 @@ def compare(scheme, options):
             for name, client in CLIENTS.items():
                 setup = (scheme, listener.getsockname()[1], client_tls, *client)
                 medians = [
-                    statistics.median(
-                        trio.run(measure, *setup, tasks, options.requests) for _ in range(options.runs)
-                    )
+                    statistics.median(trio.run(measure, *setup, tasks, options.requests) for _ in range(options.runs))
                     for tasks in options.tasks
                 ]
                 print(f"{scheme:<6}{name:<28}", *(f"{median:>10.0f}" for median in medians), flush=True)

@@ -66,9 +66,7 @@ def _from_file() -> dict[str, Any]:
         raise SettingsError(f"{path} cannot be read: {error}") from None
     for name in table.keys() - _FIELDS.keys():
         likely = _likely(name)
-        raise SettingsError(
-            f"{path}: there is no setting {name!r}" + (f"; is it {likely!r}?" if likely else "")
-        )
+        raise SettingsError(f"{path}: there is no setting {name!r}" + (f"; is it {likely!r}?" if likely else ""))
     return {name: _typed(f"{path}: {name}", _FIELDS[name].type, value) for name, value in table.items()}
 
 

@@ -20,9 +20,7 @@ SOURCES = [
 
 
 def test_wheel_holds_every_file_of_the_packages_and_nothing_else(tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, ROOT], check=True
-    )
+    subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, ROOT], check=True)
     [built] = tmp_path.glob("*.whl")
     with zipfile.ZipFile(built) as wheel:
         held = {name for name in wheel.namelist() if ".dist-info/" not in name}
@@ -36,8 +34,7 @@ def test_what_is_imported_is_what_is_declared():
     modules = {name.partition(".")[0] for path in SOURCES if path.suffix == ".py" for name in imports(path)}
     providers = packages_distributions()
     used = {
-        providers[module][0].lower().replace("_", "-")
-        for module in modules - sys.stdlib_module_names - set(PACKAGES)
+        providers[module][0].lower().replace("_", "-") for module in modules - sys.stdlib_module_names - set(PACKAGES)
     }
     # zoneinfo reads tzdata where the system has no time zones.
     assert used | {"tzdata"} == {re.match(r"[\w-]+", line)[0] for line in required}

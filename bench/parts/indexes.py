@@ -19,9 +19,7 @@ def run(rig: Rig) -> Iterator[Row]:
         measure(rig, command)
         database.command("profile", 0)
         planned = list(profile.find({"planSummary": {"$exists": True}}, {"ns": 1, "planSummary": 1}))
-        scans = Counter(
-            query["ns"].partition(".")[2] for query in planned if "COLLSCAN" in query["planSummary"]
-        )
+        scans = Counter(query["ns"].partition(".")[2] for query in planned if "COLLSCAN" in query["planSummary"])
         yield {
             "case": case.name,
             "queries": len(planned),

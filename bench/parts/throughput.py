@@ -25,9 +25,7 @@ def run(rig: Rig) -> Iterator[Row]:
                 if engine == OURS:
                     runs[engine].append(rig.record(rig.tokens))
                 else:
-                    runs[engine].append(
-                        rig.measure(peer_command(engine, rig.tokens, *best_setup(engine, latency_ms)))
-                    )
+                    runs[engine].append(rig.measure(peer_command(engine, rig.tokens, *best_setup(engine, latency_ms))))
                 stored = _facts(rig.database)
                 expected = expected or stored
                 if difference := stored ^ expected:
@@ -39,9 +37,7 @@ def run(rig: Rig) -> Iterator[Row]:
             yield {
                 "latency ms": latency_ms,
                 "engine": engine,
-                "setup": "defaults"
-                if engine == OURS
-                else "{}, {} at once".format(*best_setup(engine, latency_ms)),
+                "setup": "defaults" if engine == OURS else "{}, {} at once".format(*best_setup(engine, latency_ms)),
                 **figures,
                 "socialrec's speed ×": figures["seconds"] / ours["seconds"],
                 "facts stored": len(expected),

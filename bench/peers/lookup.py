@@ -93,9 +93,7 @@ class Lookup:
             body, headers["Content-Type"] = jsonlib.dumps(json).encode(), "application/json"
         for _ in range(1 + _MAX_HOPS):
             host, _, path = ada_url.normalize_url(url).partition("://")[2].partition("/")
-            wanted = Wanted(
-                method, f"{self._gateway}/{path.partition('#')[0]}", headers | {"Host": host}, body
-            )
+            wanted = Wanted(method, f"{self._gateway}/{path.partition('#')[0]}", headers | {"Host": host}, body)
             status, reply_headers, content = await _reply_to(wanted)
             response = Response(status, reply_headers, content[:max_bytes], url)
             url = follow and response.location

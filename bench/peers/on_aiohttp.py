@@ -32,9 +32,7 @@ async def crawl(job: Job, concurrency: int) -> None:
             queue.task_done()
 
     async with (
-        aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
-        ) as session,
+        aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()) as session,
         asyncio.TaskGroup() as group,
     ):
         top_up()

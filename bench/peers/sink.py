@@ -35,9 +35,7 @@ class Sink:
     def __init__(self, settings: Settings) -> None:
         self._database = MongoClient(settings.mongo_uri, retryWrites=False)[settings.database]
         self._thread = ThreadPoolExecutor(1)
-        self._writes = [
-            self._thread.submit(self._database[name].create_indexes, INDEXES[name]) for name in COLLECTIONS
-        ]
+        self._writes = [self._thread.submit(self._database[name].create_indexes, INDEXES[name]) for name in COLLECTIONS]
         self._known: dict[str, dict[str, Document]] = defaultdict(dict)
         self._new: dict[str, dict[str, Document]] = defaultdict(dict)
         self._changed: dict[str, dict[str, Document]] = defaultdict(dict)

@@ -89,9 +89,7 @@ class Feeder:
                 self._reject(token)
                 continue
             try:
-                rows.append(
-                    token if self._is_checked and isinstance(token, TokenRow) else to_token_row(token)
-                )
+                rows.append(token if self._is_checked and isinstance(token, TokenRow) else to_token_row(token))
             except InputError as error:
                 self._reject(Rejected(self._position, str(error), "item"))
         return rows

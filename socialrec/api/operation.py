@@ -16,6 +16,7 @@ from socialrec.pipeline.engine import Engine
 from socialrec.pipeline.job import Job, Scope, TokenResult
 from socialrec.sources import follow_launches, scan_range
 from socialrec.store import Database
+from socialrec.store.rates import claims_in
 
 log = logging.getLogger(__name__)
 
@@ -62,15 +63,13 @@ class Operation:
 
     async def refresh(self, tokens: Tokens) -> None:
         since = self._context.clock()
-        scope = Scope(
-            reopen=frozenset({Status.OK}), since=since, reads_profiles_again=True, budget=self._budget
-        )
+        scope = Scope(reopen=frozenset({Status.OK}), since=since, reads_profiles_again=True, budget=self._budget)
         async with self._job(scope) as job:
             await self._feeder.feed(tokens, lambda rows: self._accept(job, rows))
 
     async def backfill(self, start: datetime, end: datetime, limit: int | None = None) -> None:
         context = self._context
-        pages = scan_range(context.http, context.settings, start, end)
+        pages = scan_range(context.http, context.settings, start, end, claims_in(context.database))
         async with self._job(Scope(budget=self._budget)) as job:
             async for rows in within_limit(context.database, pages, limit):
                 await self._accept(job, rows)
@@ -79,20 +78,17 @@ class Operation:
         """Record new launches until cancelled."""
         job = Job(Scope(budget=self._budget, live=True, patient=True), self._on_result)
         self._tally.jobs.append(job)
-        async for launches in follow_launches(self._context.http, self._context.settings):
+        context = self._context
+        async for launches in follow_launches(context.http, context.settings, claims_in(context.database)):
             if launches.gap:
-                log.warning(
-                    "Some launches may have been missed just now. `socialrec backfill` can fill the gap."
-                )
+                log.warning("Some launches may have been missed just now. `socialrec backfill` can fill the gap.")
             await self._accept(job, launches.rows)
 
     async def retry(self, reopen: Collection[Status | str] = ()) -> None:
         context, statuses = self._context, to_reopenable(reopen)
         now, own_budget = context.clock(), self._budget is None
         scope = Scope(reopen=statuses, since=now, budget=self._budget, keeps_budget=own_budget)
-        owed_scope = Scope(
-            reopen=frozenset({Status.OK}), budget=self._budget, keeps_budget=own_budget, optional=True
-        )
+        owed_scope = Scope(reopen=frozenset({Status.OK}), budget=self._budget, keeps_budget=own_budget, optional=True)
         async with self._job(owed_scope) as owed, self._job(scope) as job:
             await self._admit(job, retrying.unfinished_tokens(context, statuses))
             await self._admit(owed, retrying.owing_tokens(context, now))
@@ -128,9 +124,7 @@ class Operation:
         async for page in pages:
             now = context.clock()
             for token, urls in page:
-                if not token.converged or any(
-                    job.scope.takes(entry, now, context.catalog) for entry in token.entries
-                ):
+                if not token.converged or any(job.scope.takes(entry, now, context.catalog) for entry in token.entries):
                     self._note([token.address])
                     self._engine.passes.admit(job, token, now, urls=urls)
             await trio.lowlevel.checkpoint()

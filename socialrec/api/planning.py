@@ -63,9 +63,7 @@ async def plan(
             for row in rows:
                 row = completed(row, read[row.address]) if row.address in read else row
                 if token := stored.get(row.address):
-                    work.append(
-                        (token, tuple(entry for entry in token.entries if scope.takes(entry, now, catalog)))
-                    )
+                    work.append((token, tuple(entry for entry in token.entries if scope.takes(entry, now, catalog))))
                 elif row.links is not None:
                     entries = tuple([Entry(url, now) for url in urls_of(row)[0]])
                     work.append((Token(row.address, row.symbol, row.launched_at, entries), entries))

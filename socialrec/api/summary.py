@@ -98,12 +98,8 @@ async def read_summary(database: Database, catalog: Catalog, clock: Clock, tally
         if not unconverged:
             continue
         totals["unconverged"] += unconverged
-        left = [
-            to_token(document) for document in await database.find("tokens", ours | UNCONVERGED, TOKEN_FIELDS)
-        ]
-        unsettled = [
-            (token, [entry for entry in token.entries if entry.status in UNSETTLED]) for token in left
-        ]
+        left = [to_token(document) for document in await database.find("tokens", ours | UNCONVERGED, TOKEN_FIELDS)]
+        unsettled = [(token, [entry for entry in token.entries if entry.status in UNSETTLED]) for token in left]
         await planner.add(unsettled, retries=True)
         for entry in (entry for _, entries in unsettled for entry in entries):
             reason = "error" if entry.status is Status.ERROR else entry.reason or "stopped"

@@ -87,9 +87,7 @@ class BulkConsumer:
         job = self._jobs.setdefault(budget, Job(Scope(budget=budget, patient=True)))
         results = await self._store(job, parcel.rows)
         if unknown := [result.address for result in results if not (result.token or result.problem)]:
-            log.info(
-                "Nothing was stored for addresses that the upstream does not know: %s", " ".join(unknown)
-            )
+            log.info("Nothing was stored for addresses that the upstream does not know: %s", " ".join(unknown))
         if unread := {result.address: result.problem for result in results if result.problem}:
             log.warning("%d tokens wait in the broker: %s", len(unread), next(iter(unread.values())))
             rest = attrs.evolve(parcel, rows=[row for row in parcel.rows if row.address in unread])

@@ -137,9 +137,7 @@ class Channel:
         raise self._error(f"no answer in {seconds} s")
 
     def _error(self, cause: object) -> BrokerError:
-        return BrokerError(
-            f"RabbitMQ at {self._address.shown}: {str(cause or '') or 'the connection was lost'}"
-        )
+        return BrokerError(f"RabbitMQ at {self._address.shown}: {str(cause or '') or 'the connection was lost'}")
 
 
 def _to_amqp(message: Message) -> aio_pika.Message:

@@ -72,9 +72,7 @@ class Relay:
         except BrokerError as error:
             self._gave_up = True
             if owed := await events.count_owed(self._database):
-                log.warning(
-                    "Events still owed: %d. The next run that reaches the broker sends them. %s", owed, error
-                )
+                log.warning("Events still owed: %d. The next run that reaches the broker sends them. %s", owed, error)
 
     async def close(self) -> None:
         """Call it when the last token has been written."""
@@ -106,9 +104,7 @@ class Relay:
                 await self._news.take(timeout=max(0, sweep_at - trio.current_time()))
             async with self._publishing:
                 await self._publish_own(channel)
-                if (
-                    sweep_at <= trio.current_time()
-                ):  # A page at a time, so that a long sweep holds up no news.
+                if sweep_at <= trio.current_time():  # A page at a time, so that a long sweep holds up no news.
                     after = await self._sweep(channel, after or "")
                     sweep_at = trio.current_time() + (0 if after else _SWEEP_SECONDS)
 
@@ -138,9 +134,7 @@ class Relay:
     async def _publish(self, channel: Channel, owed: list[Document], sent: Set[str]) -> None:
         """`sent` dates from before the read, since a mark may have been cleared after the read saw it."""
         owed = [token for token in owed if token["event"]["mark"] not in sent]
-        await channel.publish(
-            EVENT_EXCHANGE, EVENT_KEY, [event_message(token["event"]["body"]) for token in owed]
-        )
+        await channel.publish(EVENT_EXCHANGE, EVENT_KEY, [event_message(token["event"]["body"]) for token in owed])
         self.published += len(owed)
         self._uncleared |= {token["event"]["mark"]: token["_id"] for token in owed}
         self._confirmed.wake()

@@ -50,9 +50,7 @@ class Inputs:
         )
 
     def reads(self, path: Path) -> bool:
-        return path.exists() and any(
-            isinstance(source, Path) and source.samefile(path) for source in self._sources
-        )
+        return path.exists() and any(isinstance(source, Path) and source.samefile(path) for source in self._sources)
 
     def tokens(self) -> Checked:
         items = (item for source in self._sources for item in self._read(source))
@@ -111,9 +109,7 @@ async def _from_thread(items: Iterator[_Item]) -> AsyncIterator[_Item]:
 
     threading.Thread(target=read, daemon=True).start()
     while True:
-        item = (
-            await trio.to_thread.run_sync(ready.get, abandon_on_cancel=True) if ready.empty() else ready.get()
-        )
+        item = await trio.to_thread.run_sync(ready.get, abandon_on_cancel=True) if ready.empty() else ready.get()
         if item is None:
             return
         if isinstance(item, Exception):

@@ -60,9 +60,7 @@ def _home() -> Path:
 
     settings = load_settings()
     if settings.mongo_uri:
-        click.echo(
-            "A MongoDB URI is set, so other commands use that server and not the built-in one.", err=True
-        )
+        click.echo("A MongoDB URI is set, so other commands use that server and not the built-in one.", err=True)
     return settings.home
 
 

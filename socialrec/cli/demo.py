@@ -41,6 +41,4 @@ def _show_one(addresses: list[str]) -> None:
     report = read(True, lambda database: most_telling(database, addresses))
     click.echo(f"\nOne of them, as `socialrec show {report.address} --sandbox` shows it:\n")
     click.echo(token_tree(report))
-    click.echo(
-        "\nTo browse them all in the inspector, run `socialrec serve --sandbox` and open http://127.0.0.1:8787/"
-    )
+    click.echo("\nTo browse them all in the inspector, run `socialrec serve --sandbox` and open http://127.0.0.1:8787/")

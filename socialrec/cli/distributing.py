@@ -21,6 +21,7 @@ from socialrec.settings import Settings
 from socialrec.sources import scan_range
 from socialrec.store import Database, open_database
 from socialrec.store.events import start_owing_events
+from socialrec.store.rates import claims_in
 
 _WORKERS_OWN = {
     "paid": "--no-paid",
@@ -46,7 +47,8 @@ class Distribution:
     async def backfill(self, start: datetime, end: datetime, limit: int | None) -> None:
         settings = self._settings
         async with open_http(settings.gateway, settings.request_seconds) as http:
-            async for rows in within_limit(self._database, scan_range(http, settings, start, end), limit):
+            pages = scan_range(http, settings, start, end, claims_in(self._database))
+            async for rows in within_limit(self._database, pages, limit):
                 await self._distributor.send(rows)
 
 
@@ -86,14 +88,8 @@ def _refuse_what_cannot_travel(settings: Settings, flags: dict[str, Any]) -> Non
 
 def _report(distributor: Distributor, rejected: int, as_json: bool) -> None:
     if as_json:
-        click.echo(
-            to_json(
-                {"tokens": distributor.queued, "rejected": rejected, "queue": distributor.queue}, indent=2
-            )
-        )
+        click.echo(to_json({"tokens": distributor.queued, "rejected": rejected, "queue": distributor.queue}, indent=2))
         return
-    click.echo(
-        f"Put {counted(distributor.queued, 'token')} on {distributor.queue}, for `socialrec serve` to record."
-    )
+    click.echo(f"Put {counted(distributor.queued, 'token')} on {distributor.queue}, for `socialrec serve` to record.")
     if rejected:
         click.echo(f"Skipped {counted(rejected, 'row')} that could not be read.")

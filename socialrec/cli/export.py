@@ -71,7 +71,5 @@ def export(
 
 def _format_of(output: Path) -> str:
     if output.suffix and output.suffix.lower() not in _FORMAT_OF:
-        raise UsageError(
-            f"{output.name} does not end in .jsonl, .csv or .parquet, so say which with --format"
-        )
+        raise UsageError(f"{output.name} does not end in .jsonl, .csv or .parquet, so say which with --format")
     return _FORMAT_OF.get(output.suffix.lower(), "jsonl")

@@ -17,9 +17,7 @@ class _Handler(logging.Handler):
         message = self.format(record)
         if self._as_json:
             at = datetime.fromtimestamp(record.created, UTC)
-            line = to_json(
-                {"time": at, "level": record.levelname.lower(), "logger": record.name, "message": message}
-            )
+            line = to_json({"time": at, "level": record.levelname.lower(), "logger": record.name, "message": message})
         else:
             line = printable(message, lines=record.exc_info is not None)
         # Looked up each time, since the live progress table puts its own stream there.

@@ -30,9 +30,7 @@ def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime 
 
 
 _time_option = partial(click.option, metavar="TIME", callback=_time)
-from_option = partial(
-    _time_option, "--from", "start", help="From this time on. ISO 8601; UTC if it has no zone."
-)
+from_option = partial(_time_option, "--from", "start", help="From this time on. ISO 8601; UTC if it has no zone.")
 to_option = partial(_time_option, "--to", "end", help="Before this time.")
 
 
@@ -51,13 +49,9 @@ def _off(_: click.Context, __: click.Parameter, given: bool) -> bool | None:
 
 
 _POLICY = (
-    click.option(
-        "--budget", metavar="USD", help="Cap this job in total, over reruns, until it has finished."
-    ),
+    click.option("--budget", metavar="USD", help="Cap this job in total, over reruns, until it has finished."),
     click.option("--budget-name", metavar="NAME", help="Name the job, where its input cannot."),
-    click.option(
-        "--daily-budget", metavar="USD", help="Cap each UTC day of work with no --budget.  [default: 5]"
-    ),
+    click.option("--daily-budget", metavar="USD", help="Cap each UTC day of work with no --budget.  [default: 5]"),
     click.option(
         "--cap",
         "provider_caps",
@@ -67,12 +61,8 @@ _POLICY = (
         help="Cap apify or twitterapi, within the budget.",
     ),
     click.option("--no-paid", "paid", is_flag=True, callback=_off, help="Make no paid call."),
-    click.option(
-        "--platforms", metavar="LIST", callback=_names, help="Only these of x,tt,ig,yt,rd,gh,tg,web."
-    ),
-    click.option(
-        "--reuse-days", type=float, metavar="DAYS", help="How long an answer is reused.  [default: 14]"
-    ),
+    click.option("--platforms", metavar="LIST", callback=_names, help="Only these of x,tt,ig,yt,rd,gh,tg,web."),
+    click.option("--reuse-days", type=float, metavar="DAYS", help="How long an answer is reused.  [default: 14]"),
     click.option(
         "--no-instagram-owners",
         "instagram_owners",

@@ -26,9 +26,7 @@ if TYPE_CHECKING:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Keep the profiles in this file, for `record`.",
 )
-@click.option(
-    "--empty-store", is_flag=True, help="Price it as if nothing were stored. MongoDB is then not needed."
-)
+@click.option("--empty-store", is_flag=True, help="Price it as if nothing were stored. MongoDB is then not needed.")
 @policy_options
 @sandbox_option
 @json_option

@@ -28,9 +28,7 @@ async def show_progress(recorder: Recorder, operation: Operation) -> None:
     from rich.live import Live
     from rich.text import Text
 
-    with Live(
-        console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False
-    ) as live:
+    with Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False) as live:
         for headline, statistics in _samples(recorder, operation):
             live.update(Text(f"{_platform_table(statistics)}\n{headline}"), refresh=True)
             await trio.sleep(_REDRAW_SECONDS)

@@ -63,9 +63,7 @@ def record(inputs: tuple[str, ...], distribute: bool, **options: Any) -> None:
 @click.command()
 @from_option(required=True)
 @to_option(required=True)
-@click.option(
-    "--limit", type=click.IntRange(min=1), help="Stop after this many tokens that were not stored yet."
-)
+@click.option("--limit", type=click.IntRange(min=1), help="Stop after this many tokens that were not stored yet.")
 @_distribute_option
 @policy_options
 @sandbox_option
@@ -111,9 +109,7 @@ def retry(reopen: tuple[str, ...], **options: Any) -> None:
     """
     from socialrec.cli.operating import operate
 
-    sys.exit(
-        operate(lambda operation: operation.retry(reopen), " ".join(["retry", *sorted(reopen)]), **options)
-    )
+    sys.exit(operate(lambda operation: operation.retry(reopen), " ".join(["retry", *sorted(reopen)]), **options))
 
 
 @click.command()

@@ -20,18 +20,12 @@ _WHY = {
 def summary_lines(summary: Summary, settings: Settings, seconds: float) -> Iterator[str]:
     yield f"{counted(summary.tokens, 'token')}, {summary.converged:,} converged, in {duration(seconds)}."
     if statuses := ", ".join(f"{count:,} {status}" for status, count in summary.statuses.items() if count):
-        yield f"Links: {statuses}." + (
-            f" Dropped as junk: {summary.junk_links:,}." if summary.junk_links else ""
-        )
+        yield f"Links: {statuses}." + (f" Dropped as junk: {summary.junk_links:,}." if summary.junk_links else "")
     yield f"Spent {usd(summary.spent_usd)} in {counted(sum(summary.requests.values()), 'request')}."
     if summary.statuses["skipped_paid"]:
         yield "Skipped links need a key or paid calls: `socialrec doctor` says which, and `socialrec retry` adds them."
     if summary.without_links:
-        helps = (
-            "a file with their links"
-            if settings.solana_tracker_api_key
-            else "SOCIALREC_SOLANA_TRACKER_API_KEY"
-        )
+        helps = "a file with their links" if settings.solana_tracker_api_key else "SOCIALREC_SOLANA_TRACKER_API_KEY"
         yield (
             f"The upstream gave no links for {counted(summary.without_links, 'token')}. It lacks them for many old "
             f"ones; `socialrec refresh` with {helps} may find more."
@@ -63,7 +57,5 @@ def _more_money(policy: Policy) -> str:
 
 
 def _waiting(waiting: Waiting) -> str:
-    until = (
-        f", until {moment(waiting.until)}" if waiting.until and waiting.reason in ("quota", "error") else ""
-    )
+    until = f", until {moment(waiting.until)}" if waiting.until and waiting.reason in ("quota", "error") else ""
     return f"  {waiting.platform}: {counted(waiting.entries, 'link')} {_WHY[waiting.reason]}{until}"

@@ -55,17 +55,13 @@ async def providers(sandbox: bool, **flags: Any) -> AsyncIterator[tuple[Settings
         return
     from socialrec.sandbox.control import start_sandbox
 
-    async with start_sandbox(
-        rate_scale=None if settings.rate_scale == math.inf else settings.rate_scale
-    ) as running:
+    async with start_sandbox(rate_scale=None if settings.rate_scale == math.inf else settings.rate_scale) as running:
         yield attrs.evolve(settings, gateway=running.url), running
 
 
 def named(settings: Settings, job: str) -> Settings:
     """A job budget that has no name gets that of its command."""
-    return attrs.evolve(
-        settings, policy=attrs.evolve(settings.policy, budget_name=settings.policy.budget_name or job)
-    )
+    return attrs.evolve(settings, policy=attrs.evolve(settings.policy, budget_name=settings.policy.budget_name or job))
 
 
 def read(sandbox: bool, function: Callable[[Database], Awaitable[T]]) -> T:

@@ -19,9 +19,7 @@ _SECONDS_BEYOND_DRAIN = 5
 
 @click.command()
 @click.option("--host", "http_host", metavar="HOST", help="Any but loopback needs SOCIALREC_API_TOKEN.")
-@click.option(
-    "--port", "http_port", type=click.IntRange(0, 65535), help="0 picks a free one.  [default: 8787]"
-)
+@click.option("--port", "http_port", type=click.IntRange(0, 65535), help="0 picks a free one.  [default: 8787]")
 @click.option("--json-logs", is_flag=True, help="Log one JSON object to a line.")
 @policy_options
 @sandbox_option

@@ -23,9 +23,7 @@ class _Node(NamedTuple):
 
 def token_tree(report: TokenReport) -> str:
     launched = f"launched {moment(report.launched_at)}" if report.launched_at else "launch time unknown"
-    state = (
-        f"recorded {moment(report.recorded_at)}" if report.converged and report.recorded_at else "unfinished"
-    )
+    state = f"recorded {moment(report.recorded_at)}" if report.converged and report.recorded_at else "unfinished"
     junk = f", {counted(report.junk_links, 'junk link')} dropped" if report.junk_links else ""
     children = [_entry(entry, report.signals_about(entry.url)) for entry in report.entries]
     if report.image:

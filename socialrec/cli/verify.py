@@ -34,9 +34,7 @@ def verify(sandbox: bool, as_json: bool) -> None:
         if verdict.clean:
             click.echo("Clean.")
         elif verdict.unconverged:
-            click.echo(
-                "Some tokens are unfinished. If a run was killed, `socialrec retry` completes its writes."
-            )
+            click.echo("Some tokens are unfinished. If a run was killed, `socialrec retry` completes its writes.")
     if not (sandbox or verdict.rows["tokens"]):
         click.echo("This database is empty. To check what a --sandbox run stored, add --sandbox.", err=True)
     sys.exit(0 if verdict.clean else EXIT_FAILED)

@@ -33,9 +33,7 @@ def who(url: str, limit: int, after: str | None, sandbox: bool, as_json: bool) -
             moment(token.launched_at) if token.launched_at else "launch time unknown",
             token.address,
             printable(shortened(token.symbol or "", 16)),
-            printable(
-                "; ".join(": ".join(filter(None, (reports.HOW[w.how], w.entry_url))) for w in token.links)
-            ),
+            printable("; ".join(": ".join(filter(None, (reports.HOW[w.how], w.entry_url))) for w in token.links)),
         )
         for token in report.tokens
     ]

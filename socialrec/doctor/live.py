@@ -31,9 +31,7 @@ async def try_provider(context: Context, check: ProviderCheck) -> Finding:
     if result.status is Status.OK and (result.rows or result.facts):
         return finding.now(State.OK, f"read {trial.target.id}")
     found = f"{trial.target.id} gave {result.status} ({result.reason or 'nothing in the reply'})"
-    return finding.now(
-        State.FAILED, found if result.status is Status.ERROR else f"{found}; its API may have changed"
-    )
+    return finding.now(State.FAILED, found if result.status is Status.ERROR else f"{found}; its API may have changed")
 
 
 async def _look_up(context: Context, trial: Trial) -> Result | None:

@@ -12,9 +12,7 @@ from socialrec.reports.signals import KINDS, Signal, reuse, signals_of
 from socialrec.store import Database
 
 _COLUMNS = dict(
-    columns(
-        "address symbol launched_at:time recorded_at:time converged:bool url_count:int ok_count:int platforms"
-    )
+    columns("address symbol launched_at:time recorded_at:time converged:bool url_count:int ok_count:int platforms")
 )
 for _name, _kind in KINDS.items():
     _COLUMNS |= {_name: _kind.type, f"{_name}_first": str} if _name in reuse.KINDS else {_name: _kind.type}

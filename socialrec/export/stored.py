@@ -4,9 +4,7 @@ from socialrec.export.table import Pages, Table, columns
 from socialrec.model import Document
 from socialrec.store import Database
 
-_SEEN = (
-    "outbound_urls:json metrics_latest:json data:json history:json first_observed_at:time observed_at:time"
-)
+_SEEN = "outbound_urls:json metrics_latest:json data:json history:json first_observed_at:time observed_at:time"
 
 
 def _table(collection: str, time: str, fields: str) -> Table:

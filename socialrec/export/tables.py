@@ -12,9 +12,7 @@ from socialrec.store import Database
 TABLES = {"signals": SIGNALS, "entries": ENTRIES, **COLLECTIONS}
 
 
-def export_pages(
-    database: Database, table: str, start: datetime | None = None, end: datetime | None = None
-) -> Pages:
+def export_pages(database: Database, table: str, start: datetime | None = None, end: datetime | None = None) -> Pages:
     """The rows from `start` up to but not including `end`. A time with no zone is UTC."""
     if table not in TABLES:
         raise InputError(f"there is no table {table!r}; choose from {', '.join(TABLES)}")

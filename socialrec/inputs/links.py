@@ -17,9 +17,7 @@ _HANDLE = re.compile(r"\w+")
 _NOT_SOCIAL = re.compile("image|icon|logo|banner|header|animation|video|description|metadata|uri$")
 
 
-def links_in(
-    field: str, value: object, handles: bool = False, nesting: int = _MAX_NESTING
-) -> list[FieldText]:
+def links_in(field: str, value: object, handles: bool = False, nesting: int = _MAX_NESTING) -> list[FieldText]:
     """The non-empty values, as they were written. Only a bare name in a column of handles gains an `@`."""
     if isinstance(value, str):
         if len(value) > MAX_ROW:

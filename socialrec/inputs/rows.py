@@ -79,8 +79,6 @@ def _within_limit(links: list[FieldText]) -> tuple[FieldText, ...]:
 def _no_address(row: Mapping[str, object]) -> str:
     for key, value in row.items():
         if isinstance(value, list) and value and not columns_of((key,)).links:
-            return (
-                f"the row has no address; if the tokens are the list under {shown(key)}, give that list alone"
-            )
+            return f"the row has no address; if the tokens are the list under {shown(key)}, give that list alone"
     keys = ", ".join(map(shown, list(row)[:_KEYS_SHOWN])) or "none"
     return f"the row has no key for the address, such as 'address' or 'mint' (its keys: {keys})"

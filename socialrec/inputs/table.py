@@ -96,9 +96,7 @@ def _csv_fault(error: csv.Error | InputError) -> str:
     if isinstance(error, InputError):
         return str(error)
     if "field limit" in str(error):
-        return (
-            f"a quote is never closed, or a cell is over the limit of {csv.field_size_limit():,} characters"
-        )
+        return f"a quote is never closed, or a cell is over the limit of {csv.field_size_limit():,} characters"
     return 'a quote is never closed, or text follows it; inside quotes, write " as ""'
 
 
@@ -133,6 +131,4 @@ def _later_header(cells: Sequence[str], current: Columns) -> Columns | None:
 def _is_filler(cells: Sequence[str]) -> bool:
     """An empty row, a comment, or the rule under a Markdown table's header."""
     row = "".join(cells)
-    return not row.strip(" \t\xa0-:") or bool(
-        REMARK.match(row) and not ADDRESS.search(row) and len(cells) == 1
-    )
+    return not row.strip(" \t\xa0-:") or bool(REMARK.match(row) and not ADDRESS.search(row) and len(cells) == 1)

@@ -19,9 +19,7 @@ REMARK = re.compile(r"[\s\ufeff]*(?:$|#|//|```)")
 
 def chunks_of(stream: BinaryIO) -> Iterator[str]:
     """Every kind of line end becomes a newline. Bytes that are not UTF-8 stay marked, for `check_row`."""
-    decoder = io.IncrementalNewlineDecoder(
-        codecs.getincrementaldecoder("utf-8-sig")("surrogateescape"), translate=True
-    )
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("surrogateescape"), translate=True)
     read = getattr(stream, "read1", stream.read)  # A buffered `read` would wait for a pipe to fill it.
     while data := read(_CHUNK):
         yield decoder.decode(data)

@@ -92,18 +92,13 @@ class _Pages:
             return self._render("message", status=404, title="Not recorded", text=text)
         report = await report_on(self._database, facts)
         named = {
-            each
-            for signal in report.signals
-            for each in signal.evidence[:_LISTED_EVIDENCE]
-            if isinstance(each, str)
+            each for signal in report.signals for each in signal.evidence[:_LISTED_EVIDENCE] if isinstance(each, str)
         }
         return self._render(
             "token",
             token=report,
             pictures=pictures(report, await neighbours(self._database, facts)),
-            named={
-                each.address: each for each in await listed(self._database, {"_id": {"$in": [*named]}}, 0)
-            },
+            named={each.address: each for each in await listed(self._database, {"_id": {"$in": [*named]}}, 0)},
             listed_evidence=_LISTED_EVIDENCE,
             sharers_url=sharers_url,
             why_no_links=why_no_links(report),

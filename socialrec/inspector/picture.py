@@ -42,9 +42,7 @@ class _Layout:
     """Whether the parts go below each other, as in a tree of folders."""
 
 
-_WIDE = _Layout(
-    "wide", 1060, (1, 120), (170, 280), (495, 130), ((628, 118), (752, 118), (876, 118), (996, 63)), False
-)
+_WIDE = _Layout("wide", 1060, (1, 120), (170, 280), (495, 130), ((628, 118), (752, 118), (876, 118), (996, 63)), False)
 _NARROW = _Layout("narrow", 330, (1, 160), (28, 301), (52, 200), ((48, 112), (164, 112), (272, 58)), True)
 
 
@@ -120,18 +118,12 @@ def _link(layout: _Layout, y: float, token: TokenReport, entry: EntryReport | No
         url, what, style, href = token.image or "", "Image", "ok", "#image"
     else:
         url, style = entry.resolved_url or entry.url, "ok" if entry.objects else "other"
-        what = (
-            entry.objects[0].label if entry.objects else f"{PLATFORM_NAMES[entry.platform]}, {entry.status}"
-        )
+        what = entry.objects[0].label if entry.objects else f"{PLATFORM_NAMES[entry.platform]}, {entry.status}"
         href = f"#link-{token.entries.index(entry) + 1}"
-    return _box(
-        layout.link, y, f"link {style}", [what, url.partition("://")[2].removeprefix("www.")], url, href
-    )
+    return _box(layout.link, y, f"link {style}", [what, url.partition("://")[2].removeprefix("www.")], url, href)
 
 
-def _row(
-    layout: _Layout, y: float, token: TokenReport, entry: EntryReport | None, shared: Shared
-) -> list[Box]:
+def _row(layout: _Layout, y: float, token: TokenReport, entry: EntryReport | None, shared: Shared) -> list[Box]:
     everyone = who_path(sharers_url(token, entry, shared.name, shared.key))
     boxes = [_box(layout.label, y, "label", [_SHARES[shared.name]], shared.key, everyone)]
     y += _CHIP_HEIGHT * layout.stacked

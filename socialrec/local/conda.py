@@ -21,9 +21,7 @@ class InstallError(ServiceError):
     """A program cannot be downloaded or unpacked."""
 
 
-def install(
-    spec: str, *, channel: str = "conda-forge", check_cancelled: Callable[[], None] = lambda: None
-) -> Path:
+def install(spec: str, *, channel: str = "conda-forge", check_cancelled: Callable[[], None] = lambda: None) -> Path:
     """Blocks until a package such as `mongodb 8.0.*` is installed, and gives the folder that holds its `bin`.
 
     `check_cancelled` is called often while it waits, and may raise to stop it.

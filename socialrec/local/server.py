@@ -82,9 +82,7 @@ def status(home: Path) -> ServerStatus:
         pid, kept = folder.server_pid(), folder.kept.exists()
         if folder.accepts_connections():
             return ServerStatus("running", pid, folder.uri, kept)
-        return ServerStatus(
-            "starting" if is_free(folder.users_lock, shared=True) else "stopping", pid, None, kept
-        )
+        return ServerStatus("starting" if is_free(folder.users_lock, shared=True) else "stopping", pid, None, kept)
 
 
 def _wait_until_served(folder: Folder, check_cancelled: Callable[[], None]) -> None:

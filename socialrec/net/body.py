@@ -11,9 +11,7 @@ _COMPRESSED = _INFLATABLE | {"br", "zstd", "compress"}
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
-async def read_body(
-    chunks: AsyncIterable[bytes], encoding: str, max_bytes: int, truncate: bool
-) -> tuple[bytes, bool]:
+async def read_body(chunks: AsyncIterable[bytes], encoding: str, max_bytes: int, truncate: bool) -> tuple[bytes, bool]:
     """The body, and whether it was cut."""
     # As in browsers, a name that is no compression (sites send "utf-8" and "none") is ignored.
     layers = [name for name in encoding.lower().replace(",", " ").split() if name in _COMPRESSED]

@@ -59,9 +59,7 @@ class _Exchange:
 class Http:
     """Made by `open_http`. Any number of tasks can share one."""
 
-    def __init__(
-        self, transport: httpx.AsyncBaseTransport, gateway: httpx.URL | None, seconds: float
-    ) -> None:
+    def __init__(self, transport: httpx.AsyncBaseTransport, gateway: httpx.URL | None, seconds: float) -> None:
         self._transport = transport
         self._gateway = gateway
         self._seconds = seconds

@@ -43,7 +43,8 @@ class Catalog:
                     self.services.setdefault(route.kind, service)
         policy = settings.policy
         _check_names("platforms", policy.platforms or (), all_platforms())
-        _check_names("provider_caps", policy.provider_caps, providers)
+        paid = {service.provider.name for service in self.services.values() if service.route.price}
+        _check_names("provider_caps", policy.provider_caps, paid)
         _check_names("rates", settings.rates, providers)
         _check_names("prices", settings.prices, self.services)
         _check_names("batch_sizes", settings.batch_sizes, self.services)

@@ -25,6 +25,7 @@ from socialrec.settings import Settings
 from socialrec.sources import Source, default_source
 from socialrec.store import open_database, runs
 from socialrec.store.events import start_owing_events
+from socialrec.store.rates import claims_in
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +98,9 @@ async def run_engine(
                 )
                 await _begin_run(context)
                 async with trio.open_nursery() as front:
-                    engine = _start_actors(context, source or default_source(http, settings), core, front)
+                    engine = _start_actors(
+                        context, source or default_source(http, settings, claims_in(database)), core, front
+                    )
                     lifetime.shield = True
                     task_status.started(engine)
                     try:
@@ -105,9 +108,7 @@ async def run_engine(
                     finally:
                         lifetime.deadline = trio.current_time() + settings.drain_seconds
                         engine.lock.stopping = engine.passes.stopping = True
-                        engine.lock.pools.stop_by(
-                            trio.current_time() + _SHARE_FOR_REPLIES * settings.drain_seconds
-                        )
+                        engine.lock.pools.stop_by(trio.current_time() + _SHARE_FOR_REPLIES * settings.drain_seconds)
                         front.cancel_scope.cancel()
                 while not (engine.is_quiet and context.treasury.idle):  # noqa: ASYNC110 (it asks four actors)
                     await trio.sleep(_TICK)
@@ -156,7 +157,7 @@ async def _begin_run(context: Context) -> None:
         else:
             why = "died, so what it paid for is read back before anything is asked again"
         log.info(
-            "Resuming: %d of %d stored tokens are unfinished. Run %s %s.",
+            "Going on from the store, where %d of %d tokens are unfinished. The last run, %s, %s.",
             before["unconverged"],
             before["tokens"],
             last["_id"],

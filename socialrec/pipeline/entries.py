@@ -47,9 +47,7 @@ def next_entry(outcome: Outcome, current: Entry, links: int) -> Entry:
     if links:
         resolved_url = outcome.resolved_url if bundle.status is Status.OK else None
         resolved_url = current.resolved_url or resolved_url if current.links else resolved_url
-        return Entry(
-            current.url, current.stored_at, Status.OK, None, resolved_url, attempts, attempted_at, None, links
-        )
+        return Entry(current.url, current.stored_at, Status.OK, None, resolved_url, attempts, attempted_at, None, links)
     due_at = bundle.due_at if bundle.status in UNSETTLED else None
     return Entry(
         current.url,

@@ -1,7 +1,5 @@
 """One server of a provider: its queue, its rate limit and its troubles."""
 
-from functools import partial
-
 import attrs
 import trio
 
@@ -11,7 +9,7 @@ from socialrec.pipeline.catalog import Service
 from socialrec.pipeline.context import Context
 from socialrec.pipeline.lookups import Lookup, Purse
 from socialrec.platforms.contract import Paused, Provider
-from socialrec.store.rates import claim_stretch
+from socialrec.store.rates import claims_in
 
 # Requests arrive less evenly than they leave, so the pace stays a little under the limit.
 HEADROOM = 0.96
@@ -56,7 +54,7 @@ class Gate:
         self.failures = 0
         self._context = context
         self._provider = provider
-        claim = partial(claim_stretch, context.database, self.name) if provider.shared else None
+        claim = claims_in(context.database)(self.name) if provider.shared else None
         self._rate = RateChannel(self._paced(provider.rate), claim=claim)
         self._read_tier_at: float | None = None
 

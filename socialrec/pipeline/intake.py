@@ -80,16 +80,12 @@ class Intake:
         self._nursery.start_soon(take)
         await taken.wait()
 
-    def _arrive(
-        self, job: Job, row: TokenRow, now: datetime, reply: Reply[TokenResult] | None = None
-    ) -> Arrival:
+    def _arrive(self, job: Job, row: TokenRow, now: datetime, reply: Reply[TokenResult] | None = None) -> Arrival:
         job.add()
         self.busy += 1
         return Arrival(job, row, now, reply)
 
-    def _leave(
-        self, arrival: Arrival, token: Token | None, *, fresh: bool = False, problem: str | None = None
-    ) -> None:
+    def _leave(self, arrival: Arrival, token: Token | None, *, fresh: bool = False, problem: str | None = None) -> None:
         job = arrival.job
         if token:
             self._passes.admit(job, token, arrival.started_at, fresh=fresh)

@@ -119,9 +119,7 @@ class Passes:
 
     def _step(self, work: EntryPass) -> None:
         if work.outcome:
-            self._writer.settle(
-                work.outcome, lambda token: self._written(work, token), first=work.job.scope.live
-            )
+            self._writer.settle(work.outcome, lambda token: self._written(work, token), first=work.job.scope.live)
             return
         job, old, new = work.job, work.platform, work.link.platform
         if new != old and self._seated[_queue(new, job)] < 2 * WINDOW:
@@ -159,12 +157,8 @@ class Passes:
 
     def _park(self, work: EntryPass, until: datetime) -> None:
         """An entry held by a pause keeps no run alive, but is tried again if the run outlasts the pause."""
-        self._spill(
-            f"{work.platform} {_PARKED}", work.job, work.address, work.entry.url, work.started_at, False
-        )
-        self._parked_until[work.platform] = (
-            trio.current_time() + (until - self._context.clock()).total_seconds()
-        )
+        self._spill(f"{work.platform} {_PARKED}", work.job, work.address, work.entry.url, work.started_at, False)
+        self._parked_until[work.platform] = trio.current_time() + (until - self._context.clock()).total_seconds()
         self._drawer.wake()
 
     def _unpark(self, platform: str, most: float) -> list[Waiting]:
@@ -225,9 +219,7 @@ class Passes:
             canary = (address, url) in canaries
             canaries.discard((address, url))
             if token and entry and job.scope.takes(entry, now, context.catalog):
-                work = self._begin(
-                    job, token, entry, platform, datetime.fromtimestamp(started, UTC), bool(fresh)
-                )
+                work = self._begin(job, token, entry, platform, datetime.fromtimestamp(started, UTC), bool(fresh))
                 work.canary = canary
                 work.advance()
             else:

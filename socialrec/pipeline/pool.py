@@ -58,17 +58,10 @@ class ProviderPool:
 
     def withdraw(self, lookup: Lookup) -> bool:
         """False means that it is too late: the look-up is under way."""
-        return self._gate(lookup.target, resumes=lookup.intent is not None).queue.remove(
-            Lane.of(lookup), lookup
-        )
+        return self._gate(lookup.target, resumes=lookup.intent is not None).queue.remove(Lane.of(lookup), lookup)
 
     def lanes_of(self, service: Service) -> list[tuple[Gate, Lane]]:
-        return [
-            (gate, lane)
-            for gate in self.gates.values()
-            for lane in gate.queue.lanes
-            if lane.service is service
-        ]
+        return [(gate, lane) for gate in self.gates.values() for lane in gate.queue.lanes if lane.service is service]
 
     def stop_by(self, deadline: float) -> None:
         for shield in self._shields:
@@ -220,9 +213,7 @@ class ProviderPool:
         if self._known_up_at < failed_at or self._known_down_at >= failed_at:
             # Where a request is a long paid run, each try at a broken provider costs a start fee.
             wait = _RUNS_TO_WAIT * self._context.catalog.services[probe.kind].route.seconds or None
-            raise Paused(
-                Hold.OUTAGE, "it does not answer, not even for a target that is known to be good", wait
-            )
+            raise Paused(Hold.OUTAGE, "it does not answer, not even for a target that is known to be good", wait)
 
     async def _probe(self, probe: Target, purse: Purse) -> bool:
         gate = self._gate(probe)
@@ -240,9 +231,7 @@ class ProviderPool:
 
     def _pause(self, gate: Gate, trouble: Paused, began: float) -> None:
         # When our own network is lost every host fails, and one line is enough.
-        all_down = (
-            self._provider.gate is not None and trouble.hold is Hold.OUTAGE and self._down_since < began
-        )
+        all_down = self._provider.gate is not None and trouble.hold is Hold.OUTAGE and self._down_since < began
         if gate.breaker.reason is None and not all_down:
             detail = self._context.settings.without_secrets(str(trouble))
             log.warning("Pausing %s (%s): %s", gate.name, trouble.hold, detail)

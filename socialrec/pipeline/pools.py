@@ -56,9 +56,7 @@ class Pools:
         gates = [gate for pool in self._pools.values() if (gate := pool.gates.get(""))]
         return {gate.name: gate.breaker.reason.hold.value for gate in gates if gate.breaker.reason}
 
-    async def flush_last_batches(
-        self, is_quiet: Callable[[], bool], has_backlog: Callable[[str], bool]
-    ) -> None:
+    async def flush_last_batches(self, is_quiet: Callable[[], bool], has_backlog: Callable[[str], bool]) -> None:
         """`is_quiet` says that nothing is on its way to any pool, short of what the pools themselves cause."""
         while True:
             await self._someone_is_impatient.wait()
@@ -67,9 +65,7 @@ class Pools:
                 await trio.sleep(_TICK)
                 if is_quiet():
                     self._impatient = {
-                        service
-                        for service in self._impatient
-                        if self._flush(service, has_backlog(service.platform))
+                        service for service in self._impatient if self._flush(service, has_backlog(service.platform))
                     }
 
     def _flush(self, service: Service, has_backlog: bool) -> bool:

@@ -25,11 +25,7 @@ async def unfinished_tokens(
         yield [
             (
                 token,
-                [
-                    entry.url
-                    for entry in token.entries
-                    if in_hand or entry.status is not Status.PENDING or entry.reason
-                ],
+                [entry.url for entry in token.entries if in_hand or entry.status is not Status.PENDING or entry.reason],
             )
             for token in map(to_token, page)
         ]
@@ -65,9 +61,7 @@ async def owing_tokens(context: Context, now: datetime) -> AsyncIterator[Found]:
             "address": {"$first": "$token_address"},
             "url": {"$first": "$entry_url"},
         }
-        groups = await database.aggregate(
-            "token_links", [{"$match": {"object_id": {"$in": ids}}}, {"$group": first}]
-        )
+        groups = await database.aggregate("token_links", [{"$match": {"object_id": {"$in": ids}}}, {"$group": first}])
         links = {group["_id"]: group for group in groups}
         tokens = await read_tokens(database, {group["address"] for group in groups})
         yield [

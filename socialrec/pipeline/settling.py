@@ -35,8 +35,7 @@ async def settle(context: Context, announcer: Announcer, outcomes: list[Outcome]
         outcomes = [
             outcome
             for outcome in outcomes
-            if (is_retry and outcome.bundle.rows)
-            or applies(outcome, _entry(tokens[outcome.address], outcome))
+            if (is_retry and outcome.bundle.rows) or applies(outcome, _entry(tokens[outcome.address], outcome))
         ]
         links = await _write_graph(context, outcomes, tokens)
         lost = await _write_entries(context, announcer, outcomes, documents, tokens, links)
@@ -65,9 +64,7 @@ async def _write_graph(context: Context, outcomes: list[Outcome], tokens: dict[s
     await graph.mark_unavailable(database, _suspended_handles(context, outcomes))
     stored = await graph.read_links(database, read_back)
     await graph.join_venues(database, stored)
-    return Counter(
-        {link["_id"]: (link["token_address"], link["entry_url"]) for link in (*links, *stored)}.values()
-    )
+    return Counter({link["_id"]: (link["token_address"], link["entry_url"]) for link in (*links, *stored)}.values())
 
 
 def _without_dangling_quotes(rows: Sequence[Placed]) -> Iterable[Placed]:
@@ -87,8 +84,7 @@ def _may_join_venue(token: Token, outcome: Outcome) -> bool:
             others = [entry for entry in token.entries if entry.url != outcome.read.url]
             # Two redirects that are written together cannot see where the other leads.
             return bool(outcome.resolved_url and others) or any(
-                platform_of(entry.resolved_url or entry.url) == placed.row.fields["platform"]
-                for entry in others
+                platform_of(entry.resolved_url or entry.url) == placed.row.fields["platform"] for entry in others
             )
     return False
 

@@ -61,9 +61,7 @@ class Backlog:
 
     def push(self, queue: str, waiting: Waiting) -> bool:
         """False means that it was there already."""
-        added = self._sql.execute(
-            "INSERT OR IGNORE INTO waiting VALUES (?,?,?,?,?,?)", (queue, *waiting)
-        ).rowcount
+        added = self._sql.execute("INSERT OR IGNORE INTO waiting VALUES (?,?,?,?,?,?)", (queue, *waiting)).rowcount
         self.sizes[queue] += added
         return bool(added)
 

@@ -127,9 +127,7 @@ class Treasury:
 
     def channel(self, book_id: str) -> BudgetChannel:
         if book_id not in self._channels:
-            channel = self._channels[book_id] = BudgetChannel(
-                _BookWithLedger(self._book(book_id), self.ledger)
-            )
+            channel = self._channels[book_id] = BudgetChannel(_BookWithLedger(self._book(book_id), self.ledger))
             self._nursery.start_soon(channel.run)
         return self._channels[book_id]
 

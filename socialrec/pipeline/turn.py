@@ -103,9 +103,7 @@ class Turn:
             return items
         self._book = treasury.book_id(purse.budget)
         channel = treasury.channel(self._book)
-        self._grant = await channel.reserve(
-            self._service.provider.name, price.of, items, share=treasury.share(purse)
-        )
+        self._grant = await channel.reserve(self._service.provider.name, price.of, items, share=treasury.share(purse))
         return self._grant.items if self._grant else 0
 
     async def fetch(self, targets: Sequence[Target]) -> Mapping[Target, Result]:
@@ -115,9 +113,7 @@ class Turn:
             return await self._service.route.fetch(self, targets)
         except NotStarted:
             if (intent := self._resumed) and await self._forget():
-                self._context.treasury.channel(intent["book"]).refund(
-                    self._service.provider.name, intent["reserved"]
-                )
+                self._context.treasury.channel(intent["book"]).refund(self._service.provider.name, intent["reserved"])
             raise
         except BadJson as error:
             raise Doubt(error.reason, Status.INVALID, error.reply) from error

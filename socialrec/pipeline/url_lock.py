@@ -70,9 +70,7 @@ class UrlLock:
             await self._finish([message for message in messages if not isinstance(message, Question)])
             now = self._context.clock()
             undecided = [
-                message.target
-                for message in messages
-                if isinstance(message, Question) and self._admit(message, now)
+                message.target for message in messages if isinstance(message, Question) and self._admit(message, now)
             ]
             if self._poll_at <= trio.current_time():
                 undecided, self._elsewhere, self._poll_at = undecided + self._elsewhere, [], math.inf
@@ -173,9 +171,7 @@ class UrlLock:
             for report in reports
             if isinstance(report, Overheard) and (saved := self._overheard(report))
         }
-        observed = {
-            report.lookup.target: self._observed(report) for report in reports if isinstance(report, Observed)
-        }
+        observed = {report.lookup.target: self._observed(report) for report in reports if isinstance(report, Observed)}
         saves = overheard | observed
         held_back = [report for report in reports if isinstance(report, HeldBack)]
         leased = [report.lookup.target.id for report in held_back if report.lookup.service.leased]

@@ -89,9 +89,7 @@ class Writer:
         now = self._context.clock()
         new = [self._new_token(token, now) for token in incoming]
         clashes = await self._database.insert("tokens", [document for _, document in new])
-        stored = await read_for_update(
-            self._database, {incoming[position].profile.address for position in clashes}
-        )
+        stored = await read_for_update(self._database, {incoming[position].profile.address for position in clashes})
         results = [(token, True) for token, _ in new]
         for position in clashes:
             profile = incoming[position].profile
@@ -108,12 +106,8 @@ class Writer:
         profile = incoming.profile
         entries = tuple([Entry(url, now) for url in profile.urls])
         recorded_at = None if entries else now
-        token = Token(
-            profile.address, profile.symbol, profile.launched_at, entries, recorded_at, incoming.budget
-        )
-        document = new_document(
-            profile, token, now=now, run=self._context.lease.run, targets=target_ids(profile.urls)
-        )
+        token = Token(profile.address, profile.symbol, profile.launched_at, entries, recorded_at, incoming.budget)
+        document = new_document(profile, token, now=now, run=self._context.lease.run, targets=target_ids(profile.urls))
         return token, document if entries else document | self.announcer.fields(token, incoming.started_at)
 
     async def _add_urls(self, document: Document, urls: Sequence[str]) -> Token:

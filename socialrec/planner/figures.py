@@ -106,14 +106,15 @@ def provider_plans(
     def plan_for(name: str) -> ProviderPlan:
         own, provider = services[name], services[name][0].provider
         counts = {service: round(expected[service.route.kind]) for service in own}
-        requests = {service: math.ceil(count / service.route.batch) for service, count in counts.items()}
+        requests = {
+            service: math.ceil(count / service.route.batch * service.route.requests)
+            for service, count in counts.items()
+        }
         allowed = min(sum(requests.values()), quota_of(catalog, own[0]))
         paced = (busiest.get(name, 0) if provider.gate else allowed) / (provider.rate * HEADROOM)
         running = Counter[str]()
         for service, count in requests.items():
-            running[service.platform] += (
-                math.ceil(count / service.provider.concurrency) * service.route.seconds
-            )
+            running[service.platform] += math.ceil(count / service.provider.concurrency) * service.route.seconds
         cost = sum(batched_cost(service, count) for service, count in counts.items())
         dearest = sum(most[service.route.kind] * batched_cost(service, 1) for service in own)
         return ProviderPlan(

@@ -35,9 +35,7 @@ async def needs_of(
             answer = None
             if known and (stored := known.get(target)):
                 reuse = catalog.services[target.kind].route.reuse
-                answer = rules.reusable(
-                    stored.known, reuse, Asker("", entry.stored_at, token.launched_at), now
-                )
+                answer = rules.reusable(stored.known, reuse, Asker("", entry.stored_at, token.launched_at), now)
             asked[target] = None if retries and answer and answer.result.status in FAILED else answer
             return asked[target]
 

@@ -19,9 +19,7 @@ from socialrec.store import Database
 
 
 class Planner:
-    def __init__(
-        self, catalog: Catalog, database: Database | None, clock: Clock, room: Room | None = None
-    ) -> None:
+    def __init__(self, catalog: Catalog, database: Database | None, clock: Clock, room: Room | None = None) -> None:
         """With no database the store is taken as empty."""
         self._catalog = catalog
         self._database = database

@@ -125,6 +125,8 @@ class Route:
     """Seconds that a part-filled batch waits for more, while more can come."""
     live_linger: float = 0
     """The same, for a live token."""
+    requests: float = 1
+    """For `plan`: how many requests a turn makes, on average."""
     seconds: int = 0
     """For `plan`: how long one request takes, where that and not the rate is the limit."""
     expands: bool = False

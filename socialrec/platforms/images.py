@@ -12,9 +12,7 @@ _CID = rf"Qm[{_BASE58}]{{44}}|baf[a-z2-7]{{49,110}}"
 _FILE = r"(?P<file>/[^?#]*)?"
 _ARWEAVE_HOSTS = r"(?:[\w-]+\.)*(?:arweave\.(?:net|dev|org)|ar-io\.(?:net|dev)|irys\.xyz|permagate\.io)"
 
-_STORED = re.compile(
-    rf"(?:https?://)?(?:(?i:ipfs://)|/?(?=ipfs/|Qm|baf))(?:ipfs/)?(?P<id>{_CID}){_FILE}(?:[?#].*)?"
-)
+_STORED = re.compile(rf"(?:https?://)?(?:(?i:ipfs://)|/?(?=ipfs/|Qm|baf))(?:ipfs/)?(?P<id>{_CID}){_FILE}(?:[?#].*)?")
 _PERMANENT = re.compile(rf"(?:https?://)?(?i:ar)://(?P<id>[\w-]{{43}}){_FILE}(?:[?#].*)?", re.ASCII)
 _IDS = (
     ("ipfs", re.compile(rf"(?:/|[?&](?:ipfs|cid)=)(?P<id>{_CID})(?:\.ipfs[\w.-]+|(?![\w-])){_FILE}")),

@@ -22,9 +22,7 @@ if TYPE_CHECKING:
 RATE = 3
 KNOWN_PAGE = Target("page", "example.com", "https://example.com/")
 _READ_BYTES = 8 * 1024
-_WALL = re.compile(
-    r"https?://[^/]+/(?:accounts/|i/flow/)?(?:login|challenge|checkpoint)(?:[/?#]|$)", re.IGNORECASE
-)
+_WALL = re.compile(r"https?://[^/]+/(?:accounts/|i/flow/)?(?:login|challenge|checkpoint)(?:[/?#]|$)", re.IGNORECASE)
 
 
 def shortlink_provider(
@@ -72,9 +70,7 @@ class _Resolver:
         if response.retry_after:
             call.slow_down(response.retry_after)
         status = Status.NOT_FOUND if response.status in (404, 410) else Status.ERROR
-        return {
-            target: Result(status, "no_redirect" if response.status == 200 else f"http_{response.status}")
-        }
+        return {target: Result(status, "no_redirect" if response.status == 200 else f"http_{response.status}")}
 
     async def _request(self, call: Call, method: str, target: Target) -> Response:
         def is_respelling(place: str) -> bool:

@@ -16,9 +16,7 @@ from socialrec.store.graph import read_links
 from socialrec.store.schema import COLLECTION_OF
 from socialrec.store.traits import AUTHOR, LINKED, QUOTED, RELATED
 
-POSTS = frozenset(
-    {"x_tweet", "tiktok_video", "instagram_post", "reddit_post", "youtube_video", "github_repo"}
-)
+POSTS = frozenset({"x_tweet", "tiktok_video", "instagram_post", "reddit_post", "youtube_video", "github_repo"})
 PROFILES = frozenset(
     {"x_profile", "tiktok_profile", "instagram_profile", "instagram_story", "reddit_user"}
     | {"youtube_channel", "github_owner"}
@@ -47,9 +45,7 @@ class EntryFacts:
 
     @property
     def observed_at(self) -> datetime:
-        time: datetime = (
-            self.row["observed_at"] if self.row else self.entry["attempted_at"] or self.entry["stored_at"]
-        )
+        time: datetime = self.row["observed_at"] if self.row else self.entry["attempted_at"] or self.entry["stored_at"]
         return time
 
     @property
@@ -85,9 +81,7 @@ async def read_facts(database: Database, tokens: Sequence[Document]) -> list[Tok
     links = await read_links(database, [token["_id"] for token in tokens if token["social_urls"]])
     rows = await _read_rows(database, links)
     by_entry: dict[tuple[str, str], list[tuple[Document, Document]]] = defaultdict(list)
-    for link in sorted(
-        links, key=lambda k: (k["link_depth"], _ORDER[k["role"]], k["object_type"] != "content")
-    ):
+    for link in sorted(links, key=lambda k: (k["link_depth"], _ORDER[k["role"]], k["object_type"] != "content")):
         by_entry[link["token_address"], link["entry_url"]].append((link, rows[link["object_id"]]))
     return [
         TokenFacts(

@@ -20,9 +20,7 @@ class Listed:
     links: int
 
 
-async def listed(
-    database: Database, query: Document, limit: int, collation: Document | None = None
-) -> list[Listed]:
+async def listed(database: Database, query: Document, limit: int, collation: Document | None = None) -> list[Listed]:
     """The latest launches first."""
     fields = {"symbol": 1, "first_transfer_at": 1, "social_urls.status": 1}
     found = await database.run(
@@ -30,9 +28,7 @@ async def listed(
             query, fields, sort=[("first_transfer_at", -1)], limit=limit, collation=collation
         ).to_list()
     )
-    return [
-        Listed(row["_id"], row["symbol"], row["first_transfer_at"], len(row["social_urls"])) for row in found
-    ]
+    return [Listed(row["_id"], row["symbol"], row["first_transfer_at"], len(row["social_urls"])) for row in found]
 
 
 async def by_symbol(database: Database, symbol: str) -> list[Listed]:

@@ -80,9 +80,7 @@ async def _count(database: Database, trait: Trait, before: datetime) -> Earlier:
     found = await database.run(
         lambda db: (
             db[index.collection]
-            .find(
-                query, index.projection, sort=[(_LAUNCH, 1)], limit=limit, batch_size=limit, hint=index.hint
-            )
+            .find(query, index.projection, sort=[(_LAUNCH, 1)], limit=limit, batch_size=limit, hint=index.hint)
             .to_list()
         )
     )
@@ -95,9 +93,7 @@ async def count_tokens(database: Database, index: Index, query: Document) -> int
     distinct = [] if index.address == "_id" else [{"$group": {"_id": f"${index.address}"}}]
     stages = [{"$match": query}, *distinct, {"$count": "tokens"}]
     reply = await database.run(
-        lambda db: db.command(
-            "aggregate", index.collection, pipeline=stages, hint=dict(index.hint), cursor={}
-        )
+        lambda db: db.command("aggregate", index.collection, pipeline=stages, hint=dict(index.hint), cursor={})
     )
     return sum(total["tokens"] for total in reply["cursor"]["firstBatch"])
 
@@ -151,6 +147,5 @@ class Timelines:
                     if key in launches:
                         launches[key][row[index.address]] = launched_at
         return {
-            Trait(index, key): _Timeline(sorted(tokens.values()), _earliest(tokens))
-            for key, tokens in launches.items()
+            Trait(index, key): _Timeline(sorted(tokens.values()), _earliest(tokens)) for key, tokens in launches.items()
         }

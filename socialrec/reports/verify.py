@@ -46,17 +46,13 @@ async def verify(database: Database) -> Verdict:
     return Verdict(
         rows=dict(check.rows),
         unconverged=await database.count("tokens", UNCONVERGED),
-        violations=tuple(
-            Violation(rule, count, tuple(check.examples[rule])) for rule, count in check.broken.items()
-        ),
+        violations=tuple(Violation(rule, count, tuple(check.examples[rule])) for rule, count in check.broken.items()),
     )
 
 
 class _Check:
     def __init__(self, database: Database) -> None:
-        self.rows = Counter(
-            dict.fromkeys(("tokens", *COLLECTION_OF.values(), "token_links", "metric_series"), 0)
-        )
+        self.rows = Counter(dict.fromkeys(("tokens", *COLLECTION_OF.values(), "token_links", "metric_series"), 0))
         self.broken = Counter[str]()
         self.examples: dict[str, list[str]] = defaultdict(list)
         self._database = database
@@ -81,9 +77,7 @@ class _Check:
                 linked[link["token_address"], link["entry_url"]].append(link["object_id"])
             for token in page:
                 for entry in token["social_urls"]:
-                    self._entry(
-                        entry, linked.pop((token["_id"], entry["url"]), []), f"{token['_id']} {entry['url']}"
-                    )
+                    self._entry(entry, linked.pop((token["_id"], entry["url"]), []), f"{token['_id']} {entry['url']}")
             for address, url in linked:
                 self._require(False, "every link belongs to an entry", f"{address} {url}")
 
@@ -102,16 +96,12 @@ class _Check:
         async for page in database.pages(collection, {}, _OBJECT_FIELDS):
             self.rows[collection] += len(page)
             ids = {"object_id": {"$in": [row["_id"] for row in page]}}
-            groups = await database.aggregate(
-                "token_links", [{"$match": ids}, {"$group": {"_id": "$object_id"}}]
-            )
+            groups = await database.aggregate("token_links", [{"$match": ids}, {"$group": {"_id": "$object_id"}}])
             linked = {group["_id"] for group in groups}
             for row in page:
                 # Ids are unique, so ids that follow from keys leave no room for a second row with one key.
                 derived = object_id(type, row["platform"], row["platform_key"])
-                self._require(
-                    row["_id"] == derived, "one row for each object, under the id of its key", row["_id"]
-                )
+                self._require(row["_id"] == derived, "one row for each object, under the id of its key", row["_id"])
                 self._require(row["_id"] in linked, "every object has a link", row["_id"])
                 canonical = all(to_canonical(url) == url for url in row.get("outbound_urls", ()))
                 self._require(canonical, "outbound URLs are canonical", row["_id"])
@@ -123,9 +113,7 @@ class _Check:
     async def links(self) -> None:
         async for page in self._database.pages("token_links", {}, size=5000):
             self.rows["token_links"] += len(page)
-            await self._require_rows(
-                "tokens", (link["token_address"] for link in page), "token_address names a token"
-            )
+            await self._require_rows("tokens", (link["token_address"] for link in page), "token_address names a token")
             for type, collection in COLLECTION_OF.items():
                 ids = (link["object_id"] for link in page if link["object_type"] == type)
                 await self._require_rows(collection, ids, "object_id names a row")
@@ -133,6 +121,4 @@ class _Check:
     async def series(self) -> None:
         async for page in self._database.pages("metric_series", {}, {"object_id": 1}, size=5000):
             self.rows["metric_series"] += len(page)
-            await self._require_rows(
-                "contents", (series["object_id"] for series in page), "object_id names a row"
-            )
+            await self._require_rows("contents", (series["object_id"] for series in page), "object_id names a row")

@@ -119,14 +119,8 @@ async def _further_ways(database: Database, link: Link, answer: Document) -> dic
     ids = [id for _, id, _ in answer.get("rows", ())[:1]]
     if link.kind in PROFILES:
         handle = handle_key(link.platform, link.key or "")
-        ids += [
-            account["_id"] for account in await database.find("accounts", {"handles": handle}, {"_id": 1})
-        ]
-        return {
-            Trait(index, id): how
-            for index, how in ((OBJECTS, "other_name"), (AUTHORS, "author"))
-            for id in ids
-        }
+        ids += [account["_id"] for account in await database.find("accounts", {"handles": handle}, {"_id": 1})]
+        return {Trait(index, id): how for index, how in ((OBJECTS, "other_name"), (AUTHORS, "author")) for id in ids}
     if link.kind == "github_repo":
         return {Trait(OBJECTS, id): "other_name" for id in ids}
     if link.kind == WEBSITE and link.target and link.target.key == host_of(link.target):
@@ -134,9 +128,7 @@ async def _further_ways(database: Database, link: Link, answer: Document) -> dic
     return {}
 
 
-async def _page(
-    database: Database, ways: Mapping[Trait, str], limit: int, after: str | None
-) -> tuple[int, list[str]]:
+async def _page(database: Database, ways: Mapping[Trait, str], limit: int, after: str | None) -> tuple[int, list[str]]:
     start: list[Document] = []
     if after is not None:
         last = await database.find_one("tokens", {"_id": after}) if after.isascii() else None
@@ -173,13 +165,9 @@ def _ways_of(
     token: Document, linked: Mapping[tuple[str, str], list[Document]], ways: Mapping[Trait, str]
 ) -> Iterator[Way]:
     for entry in token["social_urls"]:
-        traits = {
-            Trait(TARGETS, id) for id in target_ids(filter(None, (entry["url"], entry["resolved_url"])))
-        }
+        traits = {Trait(TARGETS, id) for id in target_ids(filter(None, (entry["url"], entry["resolved_url"])))}
         for link in linked.get((token["_id"], entry["url"]), ()):
-            traits |= {
-                Trait(each, link["object_id"]) for each in (OBJECTS, AUTHORS) if each.role == link["role"]
-            }
+            traits |= {Trait(each, link["object_id"]) for each in (OBJECTS, AUTHORS) if each.role == link["role"]}
             traits |= {Trait(MARKS, mark) for mark in link.get("marks", ())}
         if how := next((how for trait, how in ways.items() if trait in traits), None):
             yield Way(how, entry["url"], entry["status"])

@@ -45,9 +45,7 @@ class Commands:
     def do_bill(self) -> Bill:
         return self.stage.ledger.bill()
 
-    def do_lookups(
-        self, provider: str | None, kind: str | None, id: str | None, repeated: bool
-    ) -> list[Lookup]:
+    def do_lookups(self, provider: str | None, kind: str | None, id: str | None, repeated: bool) -> list[Lookup]:
         return list(self.stage.ledger.lookups(provider, kind, id, repeated))
 
     def do_keys(self) -> dict[str, list[str]]:

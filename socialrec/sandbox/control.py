@@ -77,9 +77,7 @@ class Sandbox:
         It can be narrowed to requests that name a `target` (an id, handle, URL or host), that have `path`
         within their path and query, or that carry this `key`. The oldest fault that fits applies.
         """
-        await self._command(
-            "fail", Fault(provider, effect, target, path, key, times, seconds, retry_after, body)
-        )
+        await self._command("fail", Fault(provider, effect, target, path, key, times, seconds, retry_after, body))
 
     async def heal(self, provider: ProviderName | None = None) -> None:
         """Clears the faults of one provider, or all, and releases the replies that they hold."""

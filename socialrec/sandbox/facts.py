@@ -21,9 +21,7 @@ WRAPPED_SOL = "So11111111111111111111111111111111111111112"
 
 def page_key(url: str) -> str:
     """A page's id: its URL without scheme, `www.`, fragment and trailing slash."""
-    address, mark, query = (
-        url.removeprefix("https://").removeprefix("http://").partition("#")[0].partition("?")
-    )
+    address, mark, query = url.removeprefix("https://").removeprefix("http://").partition("#")[0].partition("?")
     return address.removeprefix("www.").removesuffix("/") + mark + query
 
 

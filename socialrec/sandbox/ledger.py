@@ -95,9 +95,7 @@ class Ledger:
             cpu_seconds=time.process_time() - self._cpu_at_start,
         )
 
-    def lookups(
-        self, provider: str | None, kind: str | None, id: str | None, repeated: bool
-    ) -> Iterator[Lookup]:
+    def lookups(self, provider: str | None, kind: str | None, id: str | None, repeated: bool) -> Iterator[Lookup]:
         for group in sorted(self._answered.keys() | self._failed.keys()):
             if provider in (None, group[0]) and kind in (None, group[1]):
                 answered, failed = self._answered[group], self._failed[group]

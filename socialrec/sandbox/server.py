@@ -62,9 +62,7 @@ class Connection(asyncio.Protocol):
         method, target = self._parser.get_method().decode(), self._target.decode("latin-1")
         host = self._headers.get("host", "").lower().removesuffix(":443").removesuffix(":80")
         path = target.partition("?")[0]
-        outcome = self._serve(
-            Request(method, host, target, path, self._headers, b"".join(self._body), time.time())
-        )
+        outcome = self._serve(Request(method, host, target, path, self._headers, b"".join(self._body), time.time()))
         keep_alive = self._parser.should_keep_alive()
         earlier = self._last_delayed
         if isinstance(outcome, Reply) and (earlier is None or earlier.done()):

@@ -80,9 +80,7 @@ class Stage:
             return self._shortlinks
         return self._rdap if request.host.startswith("rdap.") else self._web
 
-    def _answer(
-        self, provider: Provider, request: Request, errand: Errand, fault: ActiveFault | None
-    ) -> Reply:
+    def _answer(self, provider: Provider, request: Request, errand: Errand, fault: ActiveFault | None) -> Reply:
         effect = fault.fault.effect if fault else None
         if effect == "drop":
             return Reply(0, unanswered=None)

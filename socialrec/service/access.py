@@ -39,16 +39,12 @@ class Access:
         if only_reads and (scope["path"] in OPEN_PATHS or self._is_local(headers)):
             return None
         if not self._token:
-            what = (
-                "a request that is not addressed to localhost" if only_reads else "a route that spends money"
-            )
+            what = "a request that is not addressed to localhost" if only_reads else "a route that spends money"
             return error_reply(403, f"{what} needs a token, and this server has no SOCIALREC_API_TOKEN")
         if hmac.compare_digest(_offered(headers, only_reads), self._token.encode()):
             return None
         challenge = 'Basic realm="socialrec", charset="UTF-8"' if only_reads else "Bearer"
-        return error_reply(
-            401, "send the API token as `Authorization: Bearer TOKEN`", {"WWW-Authenticate": challenge}
-        )
+        return error_reply(401, "send the API token as `Authorization: Bearer TOKEN`", {"WWW-Authenticate": challenge})
 
     def _is_local(self, headers: Headers) -> bool:
         """A web page can point its own name at 127.0.0.1, and a proxy on this machine serves the world."""

@@ -74,9 +74,7 @@ class AlertConsumer:
             elif is_down:
                 await self.queue.postpone(channel, delivery, delivery.body)
             elif (failure := await self._post(payload)) is None:
-                await self._context.database.insert(
-                    "alerts", [{"_id": address, "sent_at": self._context.clock()}]
-                )
+                await self._context.database.insert("alerts", [{"_id": address, "sent_at": self._context.clock()}])
                 self.queue.finish(channel, delivery, "alerted")
             elif is_down := failure.is_passing:
                 log.warning("An alert waits in the broker: %s", failure.reason)
@@ -88,35 +86,25 @@ class AlertConsumer:
         """The payload of each token that deserves an alert and has had none."""
         database, settings, now = self._context.database, self._context.settings, self._context.clock()
         stored = (await read_tokens(database, addresses)).values()
-        tokens = {
-            token.address: token for token in stored if token.entries and is_recent(token, settings, now)
-        }
+        tokens = {token.address: token for token in stored if token.entries and is_recent(token, settings, now)}
         links = await read_links(database, tokens.keys() - (await database.by_id("alerts", tokens)).keys())
-        contents = await database.by_id(
-            "contents", {link["object_id"] for link in links}, {"data": 1, "title": 1}
-        )
+        contents = await database.by_id("contents", {link["object_id"] for link in links}, {"data": 1, "title": 1})
         suspects: dict[str, dict[str, Document]] = defaultdict(dict)
         for link in links:
             token, site = tokens[link["token_address"]], contents.get(link["object_id"])
             if site and token.launched_at and is_suspect(site, token.launched_at, settings):
                 suspects[token.address].setdefault(site["data"]["domain"], site)
-        return {
-            address: slack_payload(tokens[address], [*sites.values()]) for address, sites in suspects.items()
-        }
+        return {address: slack_payload(tokens[address], [*sites.values()]) for address, sites in suspects.items()}
 
     async def _post(self, payload: Document) -> _Failure | None:
         """The webhook's URL is its secret, so a failure quotes neither it nor a reply that could hold it."""
         await self._rate.acquire()
         try:
-            reply = await self._context.http.request(
-                "POST", self._webhook, json=payload, seconds=_POST_SECONDS
-            )
+            reply = await self._context.http.request("POST", self._webhook, json=payload, seconds=_POST_SECONDS)
         except NetError as error:
             return _Failure(f"Slack cannot be reached ({error.reason})", not isinstance(error, Refused))
         if reply.status == 200:
             return None
         self._rate.defer(min(reply.retry_after or 0, _LONGEST_PAUSE))
         code = f" {reply.body.decode()}" if _ERROR_CODE.fullmatch(reply.body) else ""
-        return _Failure(
-            f"Slack answered {reply.status}{code}", reply.status in (408, 429) or reply.status >= 500
-        )
+        return _Failure(f"Slack answered {reply.status}{code}", reply.status in (408, 429) or reply.status >= 500)

@@ -15,9 +15,7 @@ _MOST_SITES = 5
 def is_recent(token: Token, settings: Settings, now: datetime) -> bool:
     """Backfills and replays bring old launches, which alert nobody. Nor does an unknown launch time."""
     launched_at = token.launched_at
-    return (
-        launched_at is not None and (now - launched_at).total_seconds() < settings.alert_launch_hours * _HOUR
-    )
+    return launched_at is not None and (now - launched_at).total_seconds() < settings.alert_launch_hours * _HOUR
 
 
 def is_suspect(site: Document, launched_at: datetime, settings: Settings) -> bool:

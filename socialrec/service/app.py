@@ -68,9 +68,7 @@ def _status_routes(parts: Parts) -> list[Route]:
             await database.run(lambda db: db.command("ping"))
         checks = {"mongodb": not probe.cancelled_caught}
         checks |= {f"rabbitmq_{connection.name}": connection.is_up for connection in parts.connections}
-        return json_reply(
-            {"ready": all(checks.values()), "checks": checks}, 200 if all(checks.values()) else 503
-        )
+        return json_reply({"ready": all(checks.values()), "checks": checks}, 200 if all(checks.values()) else 503)
 
     async def metrics(_: Request) -> Response:
         owed = None

@@ -25,16 +25,12 @@ _GRACE_SECONDS = 2
 def listen(settings: Settings) -> socket.socket:
     host, port = settings.http_host.strip("[]"), settings.http_port
     if not is_loopback(host) and not settings.api_token:
-        raise SettingsError(
-            f"listening on {host!r} opens the data to other machines; set SOCIALREC_API_TOKEN"
-        )
+        raise SettingsError(f"listening on {host!r} opens the data to other machines; set SOCIALREC_API_TOKEN")
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
-        raise ServiceError(
-            f"cannot listen on {host}, port {port}: {cause}. See --host and --port."
-        ) from error
+        raise ServiceError(f"cannot listen on {host}, port {port}: {cause}. See --host and --port.") from error
 
 
 def url_of(listener: socket.socket) -> str:

@@ -28,9 +28,7 @@ def work_routes(parts: Parts) -> list[Route]:
         body = await body_of(request)
         only(body, "from", "to", "limit")
         first, end, limit = time_in(body, "from"), time_in(body, "to"), count_in(body, "limit", _MAX_LIMIT)
-        scan_range(
-            context.http, context.settings, first, end
-        )  # It refuses a bad range before it asks anything.
+        scan_range(context.http, context.settings, first, end)  # It refuses a bad range before it asks anything.
         return await start("reconcile", lambda operation: operation.backfill(first, end, limit))
 
     async def retry(request: Request) -> Response:

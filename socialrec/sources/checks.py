@@ -12,9 +12,7 @@ from socialrec.sources import dexscreener, jupiter, solanatracker
 from socialrec.sources.contract import Source
 
 BONK = "DezXAZ8z7PnrnRJjz3wXBoRgixCa6xjnB7YaB1pPB263"
-_WITHOUT_TRACKER = (
-    "`backfill` cannot list a time range, and many older tokens given by address alone get no links."
-)
+_WITHOUT_TRACKER = "`backfill` cannot list a time range, and many older tokens given by address alone get no links."
 
 
 @attrs.frozen(kw_only=True)

@@ -12,17 +12,18 @@ from socialrec.sources.dexscreener import DexScreener
 from socialrec.sources.jupiter import Jupiter
 from socialrec.sources.profiles import merge_into
 from socialrec.sources.solanatracker import SolanaTracker
+from socialrec.sources.upstream import Claims
 
 
-def default_source(http: Http, settings: Settings) -> Source:
+def default_source(http: Http, settings: Settings, claims: Claims | None = None) -> Source:
     """Jupiter merged with DexScreener, then Solana Tracker if its key is set.
 
-    The rate limits are kept by the source, so make one and share it.
+    Without `claims` the rate limits are kept by the source alone, so make one and share it.
     """
     key = settings.solana_tracker_api_key
     return _Merged(
-        free=(Jupiter(http, settings), DexScreener(http, settings)),
-        metered=SolanaTracker(http, settings, key) if key else None,
+        free=(Jupiter(http, settings, claims), DexScreener(http, settings, claims)),
+        metered=SolanaTracker(http, settings, key, claims) if key else None,
     )
 
 

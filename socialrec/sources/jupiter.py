@@ -8,7 +8,7 @@ from socialrec.net import Http
 from socialrec.platforms.replies import dig
 from socialrec.settings import Settings
 from socialrec.sources.profiles import batches, identified, listed, profile, time_or_none
-from socialrec.sources.upstream import Upstream
+from socialrec.sources.upstream import Claims, Upstream
 
 NAME = "jupiter"
 _BATCH = 100
@@ -17,17 +17,15 @@ _INDEXING_LAG = timedelta(hours=1)
 
 
 class Jupiter:
-    def __init__(self, http: Http, settings: Settings) -> None:
-        self._upstream = Upstream(http, settings, name=NAME, base="https://api.jup.ag/tokens/v2", rate=0.5)
+    def __init__(self, http: Http, settings: Settings, claims: Claims | None = None) -> None:
+        self._upstream = Upstream(http, settings, claims, name=NAME, base="https://api.jup.ag/tokens/v2", rate=0.5)
 
     async def read(self, addresses: Sequence[str]) -> list[TokenRow]:
         rows = []
         for batch in batches(addresses, _BATCH):
             reply = await self._upstream.ask(f"/search?query={','.join(batch)}")
             # It is also a search by name, and an impostor can take a mint for its name.
-            rows += [
-                _row(mint, item) for mint, item in identified(self._upstream, reply, "id") if mint in batch
-            ]
+            rows += [_row(mint, item) for mint, item in identified(self._upstream, reply, "id") if mint in batch]
         return rows
 
     async def recent(self) -> list[TokenRow]:

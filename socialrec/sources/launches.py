@@ -12,6 +12,7 @@ from socialrec.model import TokenRow
 from socialrec.net import Http
 from socialrec.settings import Settings
 from socialrec.sources.jupiter import Jupiter
+from socialrec.sources.upstream import Claims
 
 logger = logging.getLogger(__name__)
 
@@ -30,12 +31,12 @@ class Launches:
     """Whether some launches before these may have been missed."""
 
 
-async def follow_launches(http: Http, settings: Settings) -> AsyncIterator[Launches]:
+async def follow_launches(http: Http, settings: Settings, claims: Claims | None = None) -> AsyncIterator[Launches]:
     """The latest launches, then each new one once. It outlasts any outage, and ends only when it is left.
 
     Nothing is polled while the caller is busy, so a caller that takes more than a minute causes a gap.
     """
-    jupiter = Jupiter(http, settings)
+    jupiter = Jupiter(http, settings, claims)
     seen: FIFOCache[str, None] = FIFOCache(_REMEMBERED)
     failing = False
     while True:

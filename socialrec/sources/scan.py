@@ -8,13 +8,14 @@ from socialrec.model import TokenRow
 from socialrec.net import Http
 from socialrec.settings import Settings
 from socialrec.sources.solanatracker import KEY_NAME, Position, SolanaTracker
+from socialrec.sources.upstream import Claims
 
 _TICK = timedelta(milliseconds=1)
 _MOST_IDLE_PAGES = 3
 
 
 def scan_range(
-    http: Http, settings: Settings, start: datetime, end: datetime
+    http: Http, settings: Settings, start: datetime, end: datetime, claims: Claims | None = None
 ) -> AsyncIterator[list[TokenRow]]:
     """Pages of the tokens launched from `start` until before `end`, newest first.
 
@@ -27,7 +28,7 @@ def scan_range(
         raise UsageError("the times of a range need a time zone")
     if start >= end:
         raise UsageError(f"the range is empty: {start.isoformat()} is not before {end.isoformat()}")
-    return _pages(SolanaTracker(http, settings, settings.solana_tracker_api_key), start, end)
+    return _pages(SolanaTracker(http, settings, settings.solana_tracker_api_key, claims), start, end)
 
 
 async def _pages(tracker: SolanaTracker, start: datetime, end: datetime) -> AsyncIterator[list[TokenRow]]:

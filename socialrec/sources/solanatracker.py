@@ -12,7 +12,7 @@ from socialrec.net import Http
 from socialrec.platforms.replies import dig, string_at
 from socialrec.settings import Settings
 from socialrec.sources.profiles import batches, identified, listed, profile, time_or_none
-from socialrec.sources.upstream import Upstream
+from socialrec.sources.upstream import Claims, Upstream
 
 NAME = "solanatracker"
 KEY_NAME = "SOCIALREC_SOLANA_TRACKER_API_KEY"
@@ -33,10 +33,11 @@ class Page:
 
 
 class SolanaTracker:
-    def __init__(self, http: Http, settings: Settings, key: str) -> None:
+    def __init__(self, http: Http, settings: Settings, key: str, claims: Claims | None = None) -> None:
         self._upstream = Upstream(
             http,
             settings,
+            claims,
             name=NAME,
             base="https://data.solanatracker.io",
             rate=1,

@@ -2,11 +2,11 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import trio
 
-from actors import RateChannel
+from actors import Claim, RateChannel
 from socialrec.errors import UpstreamError
 from socialrec.net import BadCertificate, Http, NetError, Refused, Response, TooLarge
 from socialrec.settings import Settings
@@ -16,6 +16,9 @@ _BACKOFF = (1, 2, 4, 8)
 _LIMITED_BACKOFF = 4
 """Makes those waits add up to a minute, the longest window of any of the rate limits."""
 _WINDOW = 60
+
+Claims = Callable[[str], Claim]
+"""Gives, by name, the timetable of a rate limit that other processes share."""
 
 
 class _Passing(Exception):
@@ -34,6 +37,7 @@ class Upstream:
         self,
         http: Http,
         settings: Settings,
+        claims: Claims | None,
         *,
         name: str,
         base: str,
@@ -47,7 +51,9 @@ class Upstream:
         self._base = base
         self._secrets = secrets
         self._if_refused = if_refused
-        self._rate = RateChannel(settings.rates.get(name, rate) * settings.speedup)
+        self._rate = RateChannel(
+            settings.rates.get(name, rate) * settings.speedup, claim=claims(name) if claims else None
+        )
         self._closed_until = -math.inf
 
     async def ask(self, path: str, body: object = None) -> object:

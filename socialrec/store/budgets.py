@@ -37,9 +37,7 @@ def committed(document: Document, *, without: str | None = None) -> Counter[str]
 
 async def is_finished(database: Database, document: Document, is_alive: Callable[[str], bool]) -> bool:
     """Whether a job has read all its input and has nothing left to pay for."""
-    at_work = [
-        run for run, tallies in document["runs"].items() if any(reserved for _, reserved in tallies.values())
-    ]
+    at_work = [run for run, tallies in document["runs"].items() if any(reserved for _, reserved in tallies.values())]
     if not document.get("input_done") or any(map(is_alive, [*document.get("owners", ()), *at_work])):
         return False
     name = document["_id"].removeprefix(job_id(""))

@@ -79,17 +79,13 @@ class Database:
         limit: int = 0,
     ) -> list[Document]:
         return await self.run(
-            lambda db: (
-                db[collection].find(query, fields, sort=sort, limit=limit, batch_size=100_000).to_list()
-            )
+            lambda db: db[collection].find(query, fields, sort=sort, limit=limit, batch_size=100_000).to_list()
         )
 
     async def find_one(self, collection: str, query: Query, fields: Query | None = None) -> Document | None:
         return await self.run(lambda db: db[collection].find_one(query, fields))
 
-    async def by_id(
-        self, collection: str, ids: Iterable[str], fields: Query | None = None
-    ) -> dict[str, Document]:
+    async def by_id(self, collection: str, ids: Iterable[str], fields: Query | None = None) -> dict[str, Document]:
         wanted = list(ids)
         found = await self.find(collection, {"_id": {"$in": wanted}}, fields) if wanted else []
         return {document["_id"]: document for document in found}

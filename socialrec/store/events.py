@@ -23,9 +23,7 @@ async def start_owing_events(database: Database) -> None:
 
 
 async def clear_events(database: Database, marks: Sequence[tuple[str, str]]) -> None:
-    changes = [
-        UpdateOne({"_id": address, "event.mark": mark}, {"$unset": {"event": 1}}) for address, mark in marks
-    ]
+    changes = [UpdateOne({"_id": address, "event.mark": mark}, {"$unset": {"event": 1}}) for address, mark in marks]
     await database.change("tokens", changes)
 
 
@@ -63,6 +61,4 @@ async def recorded_page(
         query["$or"] = [{"social_recorded_at": {"$gt": after[0]}}, {"_id": {"$gt": after[1]}}]
     order = [("social_recorded_at", 1), ("_id", 1)]
     fields = TOKEN_FIELDS | {"pass_started_at": 1}
-    return await database.run(
-        lambda db: db.tokens.find(query, fields, sort=order, hint=order, limit=limit).to_list()
-    )
+    return await database.run(lambda db: db.tokens.find(query, fields, sort=order, hint=order, limit=limit).to_list())

@@ -31,9 +31,7 @@ async def write_objects(database: Database, rows: Iterable[Placed]) -> None:
             tables["metric_series"][row.id].append(placed)
     await together(
         *(
-            partial(
-                _merge_into, database, name, table, merge_series if name == "metric_series" else merge_row
-            )
+            partial(_merge_into, database, name, table, merge_series if name == "metric_series" else merge_row)
             for name, table in tables.items()
         )
     )
@@ -59,9 +57,7 @@ async def _merge_into(database: Database, collection: str, table: _Observations,
         table = {row["_id"]: table[row["_id"]] for row in lost}
 
 
-def link_documents(
-    address: str, launched_at: datetime | None, url: str, rows: Sequence[Placed]
-) -> list[Document]:
+def link_documents(address: str, launched_at: datetime | None, url: str, rows: Sequence[Placed]) -> list[Document]:
     """One link for each object, at its smallest depth."""
     nearest: dict[str, Placed] = {}
     for placed in rows:
@@ -109,9 +105,7 @@ async def mark_unavailable(database: Database, suspended: dict[tuple[str, str], 
     if not times:
         return
     fields = {"platform": 1, "handle": 1}
-    accounts = await database.find(
-        "accounts", {"handles": {"$in": list(times)}}, fields, sort=[("observed_at", 1)]
-    )
+    accounts = await database.find("accounts", {"handles": {"$in": list(times)}}, fields, sort=[("observed_at", 1)])
     latest = {handle_key(account["platform"], account["handle"]): account["_id"] for account in accounts}
     changes = [
         UpdateOne(

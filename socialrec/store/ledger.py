@@ -37,9 +37,7 @@ async def write_lines(database: Database, run: str, lines: Mapping[tuple[date, s
         }
         for (day, provider), line in lines.items()
     ]
-    await database.change(
-        "ledger", [ReplaceOne({"_id": line["_id"]}, line, upsert=True) for line in documents]
-    )
+    await database.change("ledger", [ReplaceOne({"_id": line["_id"]}, line, upsert=True) for line in documents])
 
 
 async def sum_lines(database: Database, query: Query, by: tuple[str, ...]) -> list[Document]:

@@ -63,9 +63,7 @@ async def read_targets(database: Database, ids: Iterable[str]) -> dict[str, Stor
     options = database.codec_options
     raw = options.with_options(document_class=RawBSONDocument)
     found: list[Any] = await database.run(
-        lambda db: (
-            db.get_collection("targets", raw).find({"_id": {"$in": wanted}}, batch_size=100_000).to_list()
-        )
+        lambda db: db.get_collection("targets", raw).find({"_id": {"$in": wanted}}, batch_size=100_000).to_list()
     )
     stored = {}
     for encoded in found:
@@ -73,9 +71,7 @@ async def read_targets(database: Database, ids: Iterable[str]) -> dict[str, Stor
         known = Known(
             _to_answer(document.get("answer")), _to_answer(document.get("failure")), document.get("streak", 0)
         )
-        stored[document["_id"]] = Stored(
-            known, len(encoded.raw), document.get("holder"), document.get("intent")
-        )
+        stored[document["_id"]] = Stored(known, len(encoded.raw), document.get("holder"), document.get("intent"))
     return stored
 
 
@@ -114,16 +110,12 @@ async def claim_targets(database: Database, run: str, as_read: Mapping[str, Stor
 
 async def release_targets(database: Database, run: str, ids: Sequence[str]) -> None:
     if ids:
-        await database.change(
-            "targets", [UpdateMany({"_id": {"$in": ids}, "holder": run}, {"$unset": {"holder": 1}})]
-        )
+        await database.change("targets", [UpdateMany({"_id": {"$in": ids}, "holder": run}, {"$unset": {"holder": 1}})])
 
 
 async def write_intent(database: Database, intent: Document) -> None:
     """Journal a side effect on each target that it concerns, where whoever takes one over will see it."""
-    await database.change(
-        "targets", [UpdateMany({"_id": {"$in": intent["targets"]}}, {"$set": {"intent": intent}})]
-    )
+    await database.change("targets", [UpdateMany({"_id": {"$in": intent["targets"]}}, {"$set": {"intent": intent}})])
 
 
 async def clear_intent(database: Database, intent: Document) -> bool:

@@ -11,9 +11,7 @@ from socialrec.model.status import UNSETTLED
 from socialrec.store.database import Database
 
 UNCONVERGED = {"due_at": {"$exists": True}}
-TOKEN_FIELDS = dict.fromkeys(
-    ("symbol", "first_transfer_at", "social_urls", "social_recorded_at", "budget"), 1
-)
+TOKEN_FIELDS = dict.fromkeys(("symbol", "first_transfer_at", "social_urls", "social_recorded_at", "budget"), 1)
 
 _SPARSE = ("due_at", "other_statuses")
 _STATUS = {status.value: status for status in Status}

@@ -12,9 +12,7 @@ _FLAGS = re.ASCII | re.IGNORECASE
 _ONE_WORD = re.compile(r"https?://[a-zA-Z0-9][!-~]*")
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 # Launch sites put `https://` before whatever was typed, which may have its own scheme, or a slip of one.
-_LEADING_SCHEMES = re.compile(
-    r"(?:(https?|h[a-z]{2,5}(?=:)|ttps?)(?:[:;]?[/\\]+|:(?=[a-z]))(?:\s|%20)*)+", _FLAGS
-)
+_LEADING_SCHEMES = re.compile(r"(?:(https?|h[a-z]{2,5}(?=:)|ttps?)(?:[:;]?[/\\]+|:(?=[a-z]))(?:\s|%20)*)+", _FLAGS)
 _OTHER_SCHEME = re.compile(r"(?:about|blob|data|file|ftp|javascript|mailto|vbscript):\S", _FLAGS)
 _SCHEME = re.compile(r"https?://", _FLAGS)
 _BARE_HOST = re.compile(r"(?://)?((?:[\w-]{1,63}\.){1,10}[^\W\d_][\w-]{1,62})(?::\d{1,5})?(?![\w@-])")
@@ -25,9 +23,7 @@ _WORD = re.compile(r"[^\s<>\"`“”«»、。，！？；（）【】「」]+")
 _PUNCTUATION = ".,;:!?*|'’…([{"
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 _HOST = re.compile(r"(?:www\.)?([^/?#]*)")
-_READERS = re.compile(
-    r"(?:.*\.)?archive\.\w+|12ft\.io|freedium\.cfd|r\.jina\.ai|removepaywalls?\.com|smry\.ai"
-)
+_READERS = re.compile(r"(?:.*\.)?archive\.\w+|12ft\.io|freedium\.cfd|r\.jina\.ai|removepaywalls?\.com|smry\.ai")
 _ENDS_A_VALUE = re.compile(r"(?!%..).{2}[a-z0-9_,;|-]", _FLAGS)
 
 HostTest = Callable[[str], bool]

@@ -31,9 +31,7 @@ class ShelfBook:
                 others[account] += tally.spent + tally.reserved
                 unsettled |= {account} if tally.reserved else set()
         shelf = self.shelf
-        return Balance(
-            cap=shelf.cap, account_caps=shelf.account_caps, others=others, unsettled=frozenset(unsettled)
-        )
+        return Balance(cap=shelf.cap, account_caps=shelf.account_caps, others=others, unsettled=frozenset(unsettled))
 
     async def write(self, mine):
         await trio.sleep(1)

@@ -36,24 +36,16 @@ async def test_what_the_store_knows_is_not_priced_again_unless_the_store_is_take
     planned = await plan(rows, world.settings)
     assert (planned.providers["twitterapi"].lookups, planned.reused, planned.tokens_completed) == (1, 2, 4)
     assert (await plan(rows, world.settings, empty_store=True)).providers["twitterapi"].lookups == 2
-    assert (await plan(rows, world.settings, policy=Policy(reuse_days=0))).providers[
-        "twitterapi"
-    ].lookups == 2
+    assert (await plan(rows, world.settings, policy=Policy(reuse_days=0))).providers["twitterapi"].lookups == 2
 
 
 async def test_policies_can_be_compared_with_no_key_and_no_database():
     rows = [token(instagram(number)) for number in range(10)]
 
     async def priced(**policy):
-        return await plan(
-            rows, Settings(mongo_uri="mongodb://127.0.0.1:1"), policy=Policy(**policy), empty_store=True
-        )
+        return await plan(rows, Settings(mongo_uri="mongodb://127.0.0.1:1"), policy=Policy(**policy), empty_store=True)
 
-    assert (
-        (await priced(instagram_owners=False)).expected_usd
-        == Decimal("0.027")
-        < (await priced()).expected_usd
-    )
+    assert (await priced(instagram_owners=False)).expected_usd == Decimal("0.027") < (await priced()).expected_usd
     assert (await priced(platforms=["x"])).max_usd == (await priced(paid=False)).max_usd == 0
     capped = await priced(instagram_owners=False, budget="0.01")
     assert (capped.tokens_completed, capped.max_usd, capped.needed_usd) == (
@@ -65,7 +57,7 @@ async def test_policies_can_be_compared_with_no_key_and_no_database():
 
 async def test_time_is_that_of_the_limit_that_binds():
     planned = await plan([token(channel(n), tweet(n)) for n in range(96)], Settings(), empty_store=True)
-    assert (planned.limited_by, planned.seconds) == ("telegram", 100)
+    assert (planned.limited_by, planned.seconds) == ("telegram", 150)
 
 
 async def test_saved_profiles_are_recorded_without_asking_the_upstream_again(world, tmp_path):

@@ -30,9 +30,7 @@ async def test_record_returns_the_finished_token_without_waiting_for_a_batch_to_
 
 async def test_calls_that_come_together_share_a_request(world):
     async with world.recorder(apify_linger_seconds=3600) as recorder:
-        await together(
-            *(lambda number=number: recorder.record(token(tiktok(number))) for number in range(20))
-        )
+        await together(*(lambda number=number: recorder.record(token(tiktok(number))) for number in range(20)))
     assert await world.calls("apify") == 1
 
 
@@ -75,9 +73,7 @@ class Tracker:
         if self.is_down:
             raise UpstreamError("the tracker is down")
         self.batches.append(len(addresses))
-        return [
-            TokenRow(address, links=(("telegram", "@channel_1"),), source="ours") for address in addresses
-        ]
+        return [TokenRow(address, links=(("telegram", "@channel_1"),), source="ours") for address in addresses]
 
 
 async def test_own_source_is_read_in_batches_and_its_outage_stores_nothing(world):
@@ -154,10 +150,7 @@ async def test_backfill_stops_at_its_limit_of_new_tokens_and_reads_no_profile_of
         await world.sandbox.clear_bill()
         await recorder.backfill(start, start + timedelta(minutes=10))
     assert (
-        whole.converged
-        == whole.tokens
-        == world.db.tokens.count_documents({"first_transfer_at": {"$gte": start}})
-        > 50
+        whole.converged == whole.tokens == world.db.tokens.count_documents({"first_transfer_at": {"$gte": start}}) > 50
     )
     assert await world.calls() == await world.calls("solanatracker") == 1
 
@@ -190,9 +183,7 @@ async def test_two_run_in_one_process_and_touch_no_handler_or_root_logger(world)
 
     before = process_state()
     async with world.recorder() as first, world.recorder() as second:
-        results = await together(
-            lambda: first.record(token(tweet(1))), lambda: second.record(token(tweet(1)))
-        )
+        results = await together(lambda: first.record(token(tweet(1))), lambda: second.record(token(tweet(1))))
         assert process_state() == before
     assert all(result.converged for result in results) and await world.calls() == 1
 
@@ -210,9 +201,7 @@ async def test_each_sandbox_from_python_has_a_fresh_database_and_no_real_key(wor
 
 
 def test_all_providers_at_full_speed_leave_connections_for_the_upstreams(settings):
-    pools = {
-        (s.platform, s.provider.name): s.provider.concurrency for s in Catalog(settings).services.values()
-    }
+    pools = {(s.platform, s.provider.name): s.provider.concurrency for s in Catalog(settings).services.values()}
     assert sum(pools.values()) <= MAX_CONNECTIONS - 16
 
 

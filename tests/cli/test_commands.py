@@ -20,9 +20,7 @@ async def test_record_prints_one_document_and_the_same_command_again_makes_no_re
     summary, bill = json.loads(first.stdout), await world.sandbox.bill()
     assert (first.returncode, summary["tokens"], summary["converged"]) == (0, 200, 200)
     assert str(summary["spent_usd"]) == str(bill.usd.normalize())
-    assert (
-        json.loads((await world.command("record", path, "--json")).stdout)["statuses"] == summary["statuses"]
-    )
+    assert json.loads((await world.command("record", path, "--json")).stdout)["statuses"] == summary["statuses"]
     assert (await world.sandbox.bill()).requests == bill.requests
     assert json.loads((await world.command("verify", "--json")).stdout)["clean"]
     assert (
@@ -116,17 +114,13 @@ async def test_terminal_shows_a_live_table_by_platform(world, tmp_path):
     await world.sandbox.configure(latency=0.4)
     path = write_tokens(tmp_path / "tokens.jsonl", [token(tweet(1), channel(1))])
     ours, theirs = pty.openpty()
-    await trio.run_process(
-        command_line("record", path), env=world.environment() | {"TERM": "xterm"}, stderr=theirs
-    )
+    await trio.run_process(command_line("record", path), env=world.environment() | {"TERM": "xterm"}, stderr=theirs)
     os.close(theirs)
     async with trio.lowlevel.FdStream(ours) as terminal:
         assert b"platform  done  waiting  reused" in await terminal.receive_some()
 
 
-@pytest.mark.parametrize(
-    "uri", ["mongodb://me:hunter2@127.0.0.1:1/", "mongodb://me:hunter2@@127.0.0.1:1", "hunter2"]
-)
+@pytest.mark.parametrize("uri", ["mongodb://me:hunter2@127.0.0.1:1/", "mongodb://me:hunter2@@127.0.0.1:1", "hunter2"])
 async def test_mongodb_password_is_in_no_error(world, uri):
     done = await world.command("verify", mongo_uri=uri)
     assert done.returncode in (1, 2) and "hunter2" not in done.stderr and "Traceback" not in done.stderr
@@ -134,9 +128,7 @@ async def test_mongodb_password_is_in_no_error(world, uri):
 
 async def test_key_that_a_provider_echoes_is_in_no_log_or_stored_row(world):
     await world.sandbox.fail("twitterapi", 200, target="user_1", body="<p>What is hunter2?")
-    await world.sandbox.fail(
-        "apify", 401, body='{"error": {"type": "invalid-token", "message": "hunter2 is bad"}}'
-    )
+    await world.sandbox.fail("apify", 401, body='{"error": {"type": "invalid-token", "message": "hunter2 is bad"}}')
     row = token(profile(1), "https://www.tiktok.com/@someone")
     done = await world.command(
         "record", "-", stdin=json.dumps(row).encode(), x_api_key="hunter2", apify_token="hunter2"

@@ -130,9 +130,7 @@ async def test_policy_that_rules_out_paid_calls_is_obeyed(world, policy):
 async def test_check_that_does_not_fit_the_budget_is_held_back(world):
     done = await world.command("doctor", "--live", "--json", "--budget", "0.001")
     assert done.returncode == 3
-    assert {each["name"] for each in json.loads(done.stdout)["providers"] if each["state"] == "held"} == {
-        "apify"
-    }
+    assert {each["name"] for each in json.loads(done.stdout)["providers"] if each["state"] == "held"} == {"apify"}
     assert (await world.sandbox.bill()).usd == Decimal("0.00015")
 
 

@@ -16,9 +16,7 @@ def write(tmp_path, monkeypatch):
 
 
 def test_flags_beat_the_environment_which_beats_the_file(write, monkeypatch):
-    write(
-        '\ufeffdatabase = "file"\nenv = "file"\ndaily_budget = 0.1\npaid = false\n[web_hosts]\ntool = ["a.fun"]'
-    )
+    write('\ufeffdatabase = "file"\nenv = "file"\ndaily_budget = 0.1\npaid = false\n[web_hosts]\ntool = ["a.fun"]')
     monkeypatch.setenv("SOCIALREC_DATABASE", "environment")
     monkeypatch.setenv("SOCIALREC_ENV", "environment")
     monkeypatch.setenv("SOCIALREC_PLATFORMS", "x, tg")
@@ -57,6 +55,4 @@ def test_rate_scale_never_reaches_a_real_provider():
 
 
 def test_no_secret_is_in_the_repr():
-    assert "hunter2" not in repr(
-        Settings(mongo_uri="mongodb://a:hunter2@b", x_api_key="hunter2", api_token="hunter2")
-    )
+    assert "hunter2" not in repr(Settings(mongo_uri="mongodb://a:hunter2@b", x_api_key="hunter2", api_token="hunter2"))

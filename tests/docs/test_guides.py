@@ -19,15 +19,11 @@ ROOT = Path(__file__).parents[2]
 
 
 def blocks(page, language):
-    return re.findall(
-        rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE
-    )
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
 async def python(code, environment, *arguments):
-    done = await trio.run_process(
-        [sys.executable, "-c", code, *arguments], env=environment, capture_stdout=True
-    )
+    done = await trio.run_process([sys.executable, "-c", code, *arguments], env=environment, capture_stdout=True)
     return done.stdout.decode().splitlines()
 
 
@@ -41,11 +37,11 @@ def newcomer(world):
 
 async def test_backfill_guide(world, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("addresses.txt").write_text("\n".join(row["address"] for row in sample_tokens(300)))
+    (tmp_path / "addresses.txt").write_text("\n".join(row["address"] for row in sample_tokens(300)))
     for line in "".join(blocks("guides/backfill.md", "sh")).splitlines():
         done = await world.command(*shlex.split(line)[1:])
         assert done.returncode == 0, line + done.stdout + done.stderr
-    assert len(Path("entries.csv").read_text().splitlines()) > world.db.tokens.count_documents({}) == 300
+    assert len((tmp_path / "entries.csv").read_text().splitlines()) > world.db.tokens.count_documents({}) == 300
 
 
 async def test_budget_guide(newcomer):
@@ -78,9 +74,9 @@ async def test_platform_of_one_module_takes_over_old_entries_in_one_request(worl
     registered = "from socialrec import cli, platforms; platforms.MODULES += ('bluesky',); cli.main()"
     lines = await python(registered, world.environment() | {"PYTHONPATH": str(tmp_path)}, "retry")
     assert "Links: 1 ok, 1 not_found." in lines and await world.calls() == 1
-    assert world.db.accounts.find_one({"platform": "bs", "platform_key": "did:plc:frog"})[
-        "metrics_latest"
-    ] == {"followers": 7}
+    assert world.db.accounts.find_one({"platform": "bs", "platform_key": "did:plc:frog"})["metrics_latest"] == {
+        "followers": 7
+    }
     await world.assert_clean()
 
 
@@ -92,7 +88,5 @@ def test_every_setting_is_documented():
 
 def test_every_link_between_pages_leads_somewhere():
     pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
-    links = [
-        (page, link) for page in pages for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    ]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())]
     assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []

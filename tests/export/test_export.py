@@ -93,9 +93,7 @@ async def test_every_table_has_the_same_columns_and_rows_in_every_format(world):
             assert all(list(row) == columns for row in read)
         for column, kind in table.columns.items():
             if kind is object:
-                assert [json.loads(row[column] or "null") for row in as_csv] == [
-                    row[column] for row in as_json
-                ]
+                assert [json.loads(row[column] or "null") for row in as_csv] == [row[column] for row in as_json]
             else:
                 assert [row[column] for row in as_parquet] == [row[column] for row in rows]
         assert written("csv", table.columns).decode().strip().split(",") == columns
@@ -107,9 +105,7 @@ async def test_a_batch_of_tokens_takes_a_fixed_number_of_queries(world):
     world.db.command("profile", 2)
     await exported(world)
     world.db.command("profile", 0)
-    plans = [
-        query["planSummary"] for query in world.db.system.profile.find({"planSummary": {"$exists": True}})
-    ]
+    plans = [query["planSummary"] for query in world.db.system.profile.find({"planSummary": {"$exists": True}})]
     assert 0 < len(plans) < 20
     assert "COLLSCAN" not in plans
 

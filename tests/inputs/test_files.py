@@ -57,9 +57,7 @@ SAVED = {
     "newlines in quotes": f'{HEADER},note\n{ROW_A},"CA:\n{B}\n\n""hi"", all"\n{ROW_B},\n{ROW_C},\n',
     "newline in the header": CSV.replace("symbol", '"Token\nsymbol"'),
     "row numbers": f"#,{HEADER}\n1,{ROW_A}\n2,{ROW_B}\n3,{ROW_C}\n",
-    "a name that passes for base58": CSV.replace(
-        "twitter", "twitter,marketCapChangePercentageSinceYesterday"
-    ),
+    "a name that passes for base58": CSV.replace("twitter", "twitter,marketCapChangePercentageSinceYesterday"),
     "markdown": "".join(f"| {line.replace(',', ' | ')} |\n" for line in CSV.splitlines()).replace(
         "\n", "\n|---|:--|---|\n", 1
     ),

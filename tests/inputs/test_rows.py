@@ -20,9 +20,7 @@ def links_of(**columns):
     return to_token_row({"mint": MINT, **columns}).links
 
 
-@pytest.mark.parametrize(
-    "value", [MINT, f" {MINT}\n", f"\u200b{MINT}\xa0", {"address": MINT}, TokenRow(MINT)]
-)
+@pytest.mark.parametrize("value", [MINT, f" {MINT}\n", f"\u200b{MINT}\xa0", {"address": MINT}, TokenRow(MINT)])
 def test_an_address_alone_leaves_the_links_to_an_upstream(value):
     assert to_token_row(value) == TokenRow(MINT, links=None)
 
@@ -58,16 +56,12 @@ def test_a_message_escapes_and_cuts_a_strangers_text():
     assert len(str(raised.value)) < 200
 
 
-@pytest.mark.parametrize(
-    "name", ["mint", "ADDRESS", "tokenAddress", "Token Address", " ca ", "mint_address", "id"]
-)
+@pytest.mark.parametrize("name", ["mint", "ADDRESS", "tokenAddress", "Token Address", " ca ", "mint_address", "id"])
 def test_the_address_goes_by_many_names(name):
     assert to_token_row(MappingProxyType({name: MINT})).address == MINT
 
 
-@pytest.mark.parametrize(
-    ("weaker", "stronger"), [("address", "mint"), ("address", "tokenAddress"), ("id", "ca")]
-)
+@pytest.mark.parametrize(("weaker", "stronger"), [("address", "mint"), ("address", "tokenAddress"), ("id", "ca")])
 def test_the_more_specific_address_column_wins_in_any_order(weaker, stronger):
     assert to_token_row({weaker: POOL, stronger: MINT}).address == MINT
     assert to_token_row({stronger: MINT, weaker: POOL}).address == MINT

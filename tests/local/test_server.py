@@ -45,9 +45,7 @@ def keeper_pid(home):
 def put_on_path(monkeypatch, folder, version, otherwise=""):
     """A stand-in for a mongod on PATH."""
     script = folder / "mongod"
-    script.write_text(
-        f'#!/bin/sh\n[ "$1" = --version ] && echo "db version v{version}" && exit\n{otherwise}\n'
-    )
+    script.write_text(f'#!/bin/sh\n[ "$1" = --version ] && echo "db version v{version}" && exit\n{otherwise}\n')
     script.chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
     return script

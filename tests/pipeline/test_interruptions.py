@@ -28,9 +28,7 @@ async def job(world, tmp_path):
 async def test_killed_runs_end_as_if_undisturbed(world, job, seed):
     hits, bill = await disturbing.kill_and_finish(world, *job, seed, kills=2)
     assert hits
-    assert (
-        max((lookup.answered for lookup in await world.sandbox.lookups("twitterapi")), default=0) <= 1 + hits
-    )
+    assert max((lookup.answered for lookup in await world.sandbox.lookups("twitterapi")), default=0) <= 1 + hits
     assert bill.usd - bill["twitterapi"].repeat_usd < job[1].usd * Decimal("1.5")
 
 
@@ -54,7 +52,7 @@ async def test_ctrl_c_stops_cleanly_and_the_same_command_goes_on(world, job):
     process.send_signal(signal.SIGINT)
     assert await process.wait() == 130
     again = await world.command("record", path)
-    assert again.returncode == 0 and "Resuming" in again.stderr
+    assert again.returncode == 0 and "Going on from the store" in again.stderr
     assert (await disturbing.assert_as_if_undisturbed(world, reference)).paid_repeats == 0
 
 

@@ -12,21 +12,14 @@ from tests.support.world import token
 PAID = ("twitterapi", "apify")
 FAULTS = [
     *((provider, effect) for provider in PAID for effect in (401, 402, 429, 500, "drop")),
-    *(
-        (provider, effect)
-        for provider in ("telegram", "web", "rdap", "shortlinks")
-        for effect in (429, 503, "drop")
-    ),
+    *((provider, effect) for provider in ("telegram", "web", "rdap", "shortlinks") for effect in (429, 503, "drop")),
 ]
 
 
 def random_tokens(chance, seed):
     """Few targets on many tokens, so that askers meet."""
     urls = [
-        row[field]
-        for row in sample_tokens(90, seed=seed)
-        for field in ("twitter", "telegram", "website")
-        if row[field]
+        row[field] for row in sample_tokens(90, seed=seed) for field in ("twitter", "telegram", "website") if row[field]
     ]
     return [token(*chance.sample(urls, chance.randrange(4))) for _ in range(120)]
 
@@ -68,9 +61,7 @@ async def test_invariants_hold(world, seed):
     chance = random.Random(seed)
     rows = random_tokens(chance, seed)
     cap = Decimal(chance.choice(["0.004", "0.02", "5"]))
-    await world.sandbox.configure(
-        plain=False, seed=seed, latency=chance.uniform(0, 0.03), apify_run_seconds=0.05
-    )
+    await world.sandbox.configure(plain=False, seed=seed, latency=chance.uniform(0, 0.03), apify_run_seconds=0.05)
     for _ in range(2):
         for provider, effect in chance.sample(FAULTS, 2):
             await world.sandbox.fail(provider, effect, times=chance.randint(1, 6))
@@ -84,8 +75,6 @@ async def test_invariants_hold(world, seed):
     world.move_clock(hours=2)
     summary = await world.record(*rows)
     await world.assert_clean()
-    repeated = [
-        lookup for provider in PAID for lookup in await world.sandbox.lookups(provider, repeated=True)
-    ]
+    repeated = [lookup for provider in PAID for lookup in await world.sandbox.lookups(provider, repeated=True)]
     assert [lookup for lookup in repeated if lookup.id != "20"] == []  # Tweet 20 is the probe.
     assert summary.converged == len(rows)

@@ -5,11 +5,12 @@ import socket
 import pytest
 import trio
 
+from actors import together
 from socialrec.pipeline import gate
 from socialrec.sandbox.facts import InstagramPost, InstagramUser, Page, Tweet, XUser
 from socialrec.sandbox.samples import sample_tokens
 from tests.support.urls import channel, instagram, profile, site, tiktok, tweet
-from tests.support.world import eventually, token
+from tests.support.world import eventually, new_address, token
 
 
 @pytest.mark.parametrize("status", [429, 500, 503, 401, 402])
@@ -101,8 +102,7 @@ async def test_losing_our_own_network_turns_no_site_into_not_found(world):
         unused.bind(("127.0.0.1", 0))
         gateway = f"http://127.0.0.1:{unused.getsockname()[1]}"
         rows = [
-            token(site(number), channel(number), tweet(number), f"https://bit.ly/abc{number}")
-            for number in range(5)
+            token(site(number), channel(number), tweet(number), f"https://bit.ly/abc{number}") for number in range(5)
         ]
         summary = await world.record(*rows, gateway=gateway, pause_seconds=0, expand_seconds=1)
     assert summary.statuses["pending"] == 20 and summary.spent_usd == 0
@@ -179,9 +179,7 @@ async def test_author_from_a_tweet_outlasts_the_failure_of_its_own_look_up(world
 
 async def test_author_that_calls_off_a_free_look_up_is_stored(world):
     await world.sandbox.script(Tweet("7", author="user_1"), XUser("user_1", bio="hello"))
-    await world.record(
-        token("https://x.com/user_1/status/7"), token(profile(1)), x_api_key=None, rate_scale=0.05
-    )
+    await world.record(token("https://x.com/user_1/status/7"), token(profile(1)), x_api_key=None, rate_scale=0.05)
     assert world.db.targets.find_one({"_id": "x_profile:user_1"})["answer"]
 
 
@@ -190,9 +188,7 @@ async def test_flood_of_slow_short_links_stays_within_the_windows(world, monkeyp
     monkeypatch.setattr("socialrec.pipeline.expansion._MOST_UNANSWERED", 10)
     await world.sandbox.fail("shortlinks", "hang")
     async with world.recorder(expand_seconds=0.1) as recorder, trio.open_nursery() as nursery:
-        nursery.start_soon(
-            recorder.record_many, [token(f"https://bit.ly/a{number}") for number in range(100)]
-        )
+        nursery.start_soon(recorder.record_many, [token(f"https://bit.ly/a{number}") for number in range(100)])
         await eventually(lambda: recorder.statistics().platforms["web"].waiting == 100)
         assert recorder.statistics().targets_held <= 20
         await world.sandbox.heal()
@@ -219,6 +215,18 @@ async def test_stalled_platform_holds_up_no_other_and_overflows_into_the_store(w
         assert (await world.sandbox.bill())["telegram"].requests == 6
         await world.sandbox.heal()
     assert world.db.tokens.count_documents({"social_recorded_at": None}) == 0
+
+
+async def test_recorders_share_an_upstreams_rate_limit(world):
+    await world.sandbox.configure(log=True)
+
+    async def record():
+        async with world.recorder(rate_scale=10) as recorder:
+            await recorder.record(new_address())
+
+    await together(*[record] * 4)
+    times = [request.at for request in await world.sandbox.log() if request.provider == "jupiter"]
+    assert len(times) == 4 and times[-1] - times[0] > 0.4
 
 
 async def test_rate_limits_are_kept_as_the_sandbox_sees_them(world):

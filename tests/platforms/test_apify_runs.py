@@ -89,9 +89,7 @@ async def test_each_target_of_a_batch_gets_its_own_outcome_and_the_charge_follow
 
 
 async def test_an_instagram_posts_follow_up_gives_the_owner_that_it_expects(rig):
-    await rig.sandbox.script(
-        facts.InstagramPost(CODES[0], author="Ann"), facts.InstagramUser("Ann", bio="hi")
-    )
+    await rig.sandbox.script(facts.InstagramPost(CODES[0], author="Ann"), facts.InstagramUser("Ann", bio="hi"))
     [post] = await rig.ask("instagram_post", CODES[0])
     [follow_up] = post.follow_ups
     [owner] = await rig.fetch([follow_up.target])
@@ -229,9 +227,7 @@ async def test_an_input_is_known_again_when_apify_has_added_defaults(rig):
     assert statuses(await rig.ask("tiktok_video", *VIDEOS, resumed=note)) == [Status.OK] * 3
 
 
-@pytest.mark.parametrize(
-    ("effect", "path"), [(500, POLL), ("drop", POLL), (404, POLL), ("broken_json", "/dataset/")]
-)
+@pytest.mark.parametrize(("effect", "path"), [(500, POLL), ("drop", POLL), (404, POLL), ("broken_json", "/dataset/")])
 async def test_trouble_while_reading_a_run_is_resumed_even_without_credit(rig, effect, path):
     await rig.sandbox.fail("apify", effect, path=path)
     assert (await paused(rig, *VIDEOS)).hold is Hold.OUTAGE
@@ -276,9 +272,7 @@ async def test_a_share_link_leads_to_its_post_in_one_free_call(rig, short, desti
 
 async def test_a_tiktok_link_to_the_home_page_is_dead(rig):
     await rig.sandbox.script(facts.ShortLink("https://vm.tiktok.com/ZMabcdefg", state="gone"))
-    assert statuses(await rig.fetch([classify("https://vm.tiktok.com/ZMabcdefg").target])) == [
-        Status.NOT_FOUND
-    ]
+    assert statuses(await rig.fetch([classify("https://vm.tiktok.com/ZMabcdefg").target])) == [Status.NOT_FOUND]
 
 
 async def test_each_platform_has_a_probe_that_answers(rig):
@@ -290,9 +284,7 @@ async def test_each_platform_has_a_probe_that_answers(rig):
 
 
 def test_without_a_token_apify_names_the_missing_setting():
-    assert {each.missing_key for each in providers_with(Settings()) if each.name == "apify"} == {
-        "apify_token"
-    }
+    assert {each.missing_key for each in providers_with(Settings()) if each.name == "apify"} == {"apify_token"}
 
 
 @pytest.mark.parametrize("owners", [True, False])

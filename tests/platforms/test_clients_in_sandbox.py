@@ -32,9 +32,7 @@ class Reader:
         route, call = route_of(platform.providers(self.settings), targets[0].kind), RecordingCall(self.http)
         results = await route.fetch(call, targets)
         self.spent += sum(route.price.of(items) for items in call.charges)
-        self.answers |= {
-            target: Answer(result, utc_now()) for target, result in (call.extras | results).items()
-        }
+        self.answers |= {target: Answer(result, utc_now()) for target, result in (call.extras | results).items()}
 
     async def bundle(self, url):
         link = classify_raw(url)
@@ -45,9 +43,7 @@ class Reader:
                 lacking.append(target)
             return self.answers.get(target)
 
-        while not (
-            bundle := platform.gather(link, ask, self.settings) if platform.gather else follow(link, ask)
-        ):
+        while not (bundle := platform.gather(link, ask, self.settings) if platform.gather else follow(link, ask)):
             while lacking:
                 await self.fetch(platform, [lacking.pop()])
         return bundle
@@ -80,9 +76,7 @@ async def test_a_chain_of_quotes_gives_three_levels_in_at_most_two_calls(sandbox
 async def test_what_twitterapi_is_said_to_cost_is_what_it_bills(sandbox, reader):
     await sandbox.reset()
     await sandbox.script(XUser("user1", state="suspended"), XUser("user2", state="gone"))
-    await reader.fetch(
-        all_platforms()["x"], [Target("x_tweet", str(10**18 + number)) for number in range(50)]
-    )
+    await reader.fetch(all_platforms()["x"], [Target("x_tweet", str(10**18 + number)) for number in range(50)])
     statuses = Counter([(await reader.bundle(url)).status for url in x_urls(60)])
     assert statuses.keys() == {Status.OK, Status.NOT_FOUND, Status.SUSPENDED}
     assert to_usd(reader.spent) == (await sandbox.bill()).usd
@@ -92,9 +86,7 @@ async def test_both_providers_of_x_give_the_same_rows(sandbox, reader):
     await sandbox.script(Tweet("7", author="frog", links=["https://frog.example/"], quotes="8"))
     free = Reader(reader.http, Settings())
     for url in ("https://x.com/a/status/7", "https://x.com/toad"):
-        paid_rows, free_rows = [
-            [placed.row for placed in (await one.bundle(url)).rows] for one in (reader, free)
-        ]
+        paid_rows, free_rows = [[placed.row for placed in (await one.bundle(url)).rows] for one in (reader, free)]
         assert [row.id for row in paid_rows] == [row.id for row in free_rows]
         for name in (
             "text",
@@ -110,12 +102,8 @@ async def test_both_providers_of_x_give_the_same_rows(sandbox, reader):
 
 @pytest.mark.parametrize("snake_case", [False, True])
 async def test_a_community_comes_with_its_creator_in_full(sandbox, reader, snake_case):
-    await sandbox.script(
-        XUser("frog", bio="Ribbit"), Community("77", author="frog", views=40, snake_case=snake_case)
-    )
-    venue, *_, creator = [
-        placed.row for placed in (await reader.bundle("https://x.com/i/communities/77")).rows
-    ]
+    await sandbox.script(XUser("frog", bio="Ribbit"), Community("77", author="frog", views=40, snake_case=snake_case))
+    venue, *_, creator = [placed.row for placed in (await reader.bundle("https://x.com/i/communities/77")).rows]
     assert (venue.fields["creator_id"], venue.fields["metrics_latest"]["members"]) == (creator.id, 40)
     assert (creator.fields["bio"], "created_at" in creator.fields) == ("Ribbit", True)
     assert (await sandbox.bill()).calls <= 2

@@ -69,9 +69,7 @@ async def test_a_renamed_repository_is_followed_with_the_token_and_answers_its_n
     await rig.sandbox.script(facts.Repo("ann/frog", renamed_to="bob/toad"))
     [old] = await rig.ask("github_repo", "ann/frog")
     assert rig.call.extras == {Target("github_repo", "bob/toad"): old}
-    assert [request.headers["authorization"] for request in await rig.sandbox.log()] == [
-        "Bearer github-secret"
-    ] * 2
+    assert [request.headers["authorization"] for request in await rig.sandbox.log()] == ["Bearer github-secret"] * 2
     assert await rig.ask("github_repo", "bob/toad") == [old]
     assert rig.call.extras == {}
 

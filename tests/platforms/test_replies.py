@@ -46,9 +46,7 @@ def test_an_invalid_result_keeps_a_storable_start_of_the_reply():
     assert invalid("why", b"\xff\0" + b"x" * 5000).reply == "\ufffd" + "x" * (KEPT_BYTES - 2)
 
 
-@pytest.mark.parametrize(
-    ("strays", "status"), [([], Status.NOT_FOUND), ([{}], Status.INVALID), ([7], Status.INVALID)]
-)
+@pytest.mark.parametrize(("strays", "status"), [([], Status.NOT_FOUND), ([{}], Status.INVALID), ([7], Status.INVALID)])
 def test_an_unanswered_target_is_not_found_only_if_every_item_was_matched(strays, status):
     one, two = Target("thing", "1"), Target("thing", "2")
     results = match_batch(

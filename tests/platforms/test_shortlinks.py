@@ -72,9 +72,7 @@ async def test_a_login_page_is_a_passing_failure(query):
 
 
 async def test_a_service_can_say_where_its_dead_links_lead():
-    result, _ = await expand(
-        {"/abc": moved("https://home.example/")}, is_dead=lambda link: "home" in link.url
-    )
+    result, _ = await expand({"/abc": moved("https://home.example/")}, is_dead=lambda link: "home" in link.url)
     assert result.status is Status.NOT_FOUND
 
 

@@ -19,9 +19,7 @@ FROGS = Target("tg_channel", "frogs")
 
 
 def post(number, text="", button=None, label="Tap to verify"):
-    keyboard = (
-        f'<a class="tgme_widget_message_inline_button url_button" href="{button}"><span>{label}</span></a>'
-    )
+    keyboard = f'<a class="tgme_widget_message_inline_button url_button" href="{button}"><span>{label}</span></a>'
     return f"""<div class="tgme_widget_message" data-post="frogs/{number}">
         <div class="tgme_widget_message_text js-message_reply_text">an earlier post</div>
         <div class="tgme_widget_message_text js-message_text">{text}</div>
@@ -184,9 +182,7 @@ def test_the_recorded_feed():
         (538, 2_150_000),
         (537, 2_210_000),
     ]
-    assert data["posts"][0]["text"].startswith(
-        "🏆 The International Olympiad in AI finished yesterday in Astana.\n\n"
-    )
+    assert data["posts"][0]["text"].startswith("🏆 The International Olympiad in AI finished yesterday in Astana.\n\n")
     assert data["posts"][0]["published_at"] == datetime(2026, 8, 8, 21, 11, 14, tzinfo=UTC)
     assert data["avatar_url"].startswith("https://cdn4.telesco.pe/file/")
 

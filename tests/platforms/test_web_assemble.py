@@ -15,9 +15,7 @@ NOON = datetime(2026, 1, 2, 12, tzinfo=UTC)
 ERROR = Result(Status.ERROR, "http_500")
 GONE = Result(Status.NOT_FOUND, "http_404")
 NO_QUOTA = Result(Status.PENDING, Hold.QUOTA)
-ROW = rows.content(
-    "web", "frog.com", "site", url="https://frog.com/", title="Frog", data={"pattern": "landing"}
-)
+ROW = rows.content("web", "frog.com", "site", url="https://frog.com/", title="Frog", data={"pattern": "landing"})
 GOOD = {
     "page": Result(Status.OK, rows=(ROW,)),
     "rdap": Result(Status.OK, facts={"registrar": "NameSilo, LLC"}),
@@ -84,9 +82,7 @@ def test_a_page_on_someone_elses_domain_gets_no_fingerprint(url, subtype):
     assert "domain" not in fields_of(bundle)["data"]
 
 
-@pytest.mark.parametrize(
-    ("url", "kind"), [("https://axiom.trade/t/a", "tool"), ("https://discord.gg/a", "social")]
-)
+@pytest.mark.parametrize(("url", "kind"), [("https://axiom.trade/t/a", "tool"), ("https://discord.gg/a", "social")])
 def test_tools_and_other_networks_are_unsupported_with_no_look_up(url, kind):
     bundle, asked = gathered(url)
     assert (bundle.status, bundle.reason, asked) == (Status.UNSUPPORTED, kind, [])

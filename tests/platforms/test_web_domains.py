@@ -32,9 +32,7 @@ RECORD = {
         },
     ],
 }
-SERVICES = {
-    "services": [[["xyz", "lol", "$a.b"], ["http://a.example/", "https://a.example/rdap"]], [["fun"], []]]
-}
+SERVICES = {"services": [[["xyz", "lol", "$a.b"], ["http://a.example/", "https://a.example/rdap"]], [["fun"], []]]}
 SEARCH = {
     "total": 3,
     "results": [
@@ -122,9 +120,7 @@ async def test_a_spent_quota_pauses_searches_until_it_reopens():
     assert (caught.value.hold, caught.value.retry_after) == (Hold.QUOTA, 3417)
 
 
-@pytest.mark.parametrize(
-    ("status", "key", "error"), [(400, "k", Paused), (400, None, Doubt), (403, "k", Doubt)]
-)
+@pytest.mark.parametrize(("status", "key", "error"), [(400, "k", Paused), (400, None, Doubt), (403, "k", Doubt)])
 async def test_a_bad_key_is_told_from_a_refused_search(status, key, error):
     with pytest.raises(error):
         await search(reply(status=status), key)
@@ -169,9 +165,7 @@ async def test_the_recorded_list_of_servers():
 async def test_the_recorded_searches():
     empty, _ = await search(json_reply(recorded("urlscan/search_empty.http.json")["body"]))
     assert empty.facts == {"total": 0, "redirectedFrom": []}
-    hits, _ = await search(
-        json_reply(recorded("urlscan/search_hits.http.json")["body"]), domain="example.com"
-    )
+    hits, _ = await search(json_reply(recorded("urlscan/search_hits.http.json")["body"]), domain="example.com")
     assert (hits.facts["total"], hits.facts["redirectedFrom"]) == (1511, ["proquwy.cloud"])
     latest = hits.facts["latest"]
     assert (latest["id"], latest["asn"], latest["malicious"]) == (

@@ -39,9 +39,7 @@ ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><entry><title>Frog &amp; toa
 
 
 def read(html):
-    return read_page(
-        Fetched("frog.example", HOME, HOME, "frog.example", "text/html", html.encode(errors="replace"))
-    )
+    return read_page(Fetched("frog.example", HOME, HOME, "frog.example", "text/html", html.encode(errors="replace")))
 
 
 def fields_of(html):

@@ -63,9 +63,7 @@ def tweet(id, **changes):
         "quoteCount": 4,
         "bookmarkCount": 0,
         "author": user(),
-        "entities": {
-            "urls": [{"url": "https://t.co/link", "expanded_url": "https://flies.example/?utm_source=x"}]
-        },
+        "entities": {"urls": [{"url": "https://t.co/link", "expanded_url": "https://flies.example/?utm_source=x"}]},
         "extendedEntities": {
             "media": [{"url": "https://t.co/photo", "media_url_https": "https://pbs.twimg.com/media/A.jpg"}]
         },

@@ -167,13 +167,9 @@ async def test_a_renamed_account_is_not_gone(world):
 
 async def test_a_url_that_names_somebody_other_than_the_author_is_told(world):
     await world.sandbox.script(Tweet("7", author="ann"))
-    row = launch(
-        0, "https://x.com/elonmusk/status/7", "https://x.com/ANN/status/7", "https://x.com/i/status/7"
-    )
+    row = launch(0, "https://x.com/elonmusk/status/7", "https://x.com/ANN/status/7", "https://x.com/i/status/7")
     await world.record(row)
-    wrong, right, nameless = [
-        (await signals_of(world, row, url)).get("handle_mismatch") for url in row["links"]
-    ]
+    wrong, right, nameless = [(await signals_of(world, row, url)).get("handle_mismatch") for url in row["links"]]
     assert (wrong.value, wrong.evidence) == (True, [{"typed": "elonmusk", "author": "ann"}])
     assert (right.value, nameless) == (False, None)
 

@@ -53,9 +53,7 @@ async def test_a_deleted_post_and_a_suspended_handle_still_count(world):
 
 
 async def test_linking_a_post_is_told_apart_from_claiming_its_authors_profile(world):
-    await world.sandbox.script(
-        Tweet("7", author="ann"), Tweet("8", author="ann"), Tweet("9", author="bob", quotes="7")
-    )
+    await world.sandbox.script(Tweet("7", author="ann"), Tweet("8", author="ann"), Tweet("9", author="bob", quotes="7"))
     quoting, post = launch(0, "https://x.com/bob/status/9"), launch(1, TWEET)
     profile, other_post = launch(2, "https://x.com/ann"), launch(3, "https://x.com/ann/status/8")
     await world.record(quoting, post, profile, other_post)
@@ -108,10 +106,7 @@ async def test_a_repository_is_the_same_after_a_rename(world):
 )
 async def test_what_is_shared_by_everyone_is_no_reuse(world, earlier, later, expected):
     await world.sandbox.script(
-        *(
-            Page(url, pattern="article" if "story" in url else "landing", trackers=[])
-            for url in (earlier, later)
-        )
+        *(Page(url, pattern="article" if "story" in url else "landing", trackers=[]) for url in (earlier, later))
     )
     row = launch(1, later)
     await world.record(launch(0, earlier), row)

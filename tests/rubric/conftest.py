@@ -22,9 +22,7 @@ async def world(world, record_property):
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--verdicts", action="store_true", help="Run only the rubric's cases and print their table."
-    )
+    parser.addoption("--verdicts", action="store_true", help="Run only the rubric's cases and print their table.")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -32,9 +30,7 @@ def pytest_collection_modifyitems(config, items):
         return
     items[:] = [item for item in items if hasattr(item, "callspec") and "case" in item.callspec.params]
     for item in items:
-        item.user_properties.append(
-            ("case", item.callspec.id)
-        )  # It travels with the report, also under xdist.
+        item.user_properties.append(("case", item.callspec.id))  # It travels with the report, also under xdist.
 
 
 def pytest_terminal_summary(terminalreporter, config):
@@ -51,6 +47,4 @@ def pytest_terminal_summary(terminalreporter, config):
     for case, (verdict, note) in sorted(table.items()):
         terminalreporter.line(f"{case:40} {verdict:8} {note}".rstrip())
     counts = Counter(verdict for verdict, _ in table.values())
-    terminalreporter.line(
-        ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("PASS", "ALLOWED", "FAIL"))
-    )
+    terminalreporter.line(", ".join(f"{counts[verdict]} {verdict}" for verdict in ("PASS", "ALLOWED", "FAIL")))

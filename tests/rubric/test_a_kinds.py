@@ -63,9 +63,7 @@ def classified(kind, name, url, **changes):
 
 
 GONE = ("not_found",)
-X_SEARCH = Kind(
-    "x_tweet_search", "https://x.com/search?q=%24OTTER&src=typed_query", 0, (1, 0, 0), ("search",)
-)
+X_SEARCH = Kind("x_tweet_search", "https://x.com/search?q=%24OTTER&src=typed_query", 0, (1, 0, 0), ("search",))
 INSTAGRAM_POST = Kind(
     "instagram_post",
     "https://www.instagram.com/reel/DAbCdEfGhIj/?igsh=abc",
@@ -146,9 +144,7 @@ KINDS = [
         subtypes=("photo",),
         facts=(TikTokVideo(VIDEO, slideshow=True),),
     ),
-    Kind(
-        "tiktok_profile", "https://www.tiktok.com/@ann", 1, (NONE_OR_ONE, 1, 0), (), NONE_OR_ONE, allowed=GONE
-    ),
+    Kind("tiktok_profile", "https://www.tiktok.com/@ann", 1, (NONE_OR_ONE, 1, 0), (), NONE_OR_ONE, allowed=GONE),
     *both(
         Kind("tiktok_search", "", 0, (1, 0, 0), ("search",)),
         search="https://www.tiktok.com/search?q=otter",
@@ -287,9 +283,7 @@ async def test_url_gives_its_status_and_rows_within_its_calls(world, case, recor
         (TelegramChat("otters", kind="restricted_channel"), "channel", ["/s/otters", "/otters"]),
     ],
 )
-async def test_telegram_is_asked_for_the_feed_first_and_the_card_only_when_it_redirects(
-    world, chat, subtype, paths
-):
+async def test_telegram_is_asked_for_the_feed_first_and_the_card_only_when_it_redirects(world, chat, subtype, paths):
     await world.sandbox.configure(log=True)
     await world.sandbox.script(chat)
     [venue] = objects(world, await world.entry_for("https://t.me/otters"), "venue")

@@ -55,9 +55,7 @@ async def test_creator_and_venue_name_real_rows(world, case):
 
     for post, name, order in (("1aaa11", "otters", 1), ("1bbb22", "beavers", -1)):
         await world.sandbox.script(RedditPost(post, subreddit=name))
-        row = token(
-            *[f"https://reddit.com/r/{name}/comments/{post}/", f"https://reddit.com/r/{name}"][::order]
-        )
+        row = token(*[f"https://reddit.com/r/{name}/comments/{post}/", f"https://reddit.com/r/{name}"][::order])
         await world.record(row)
         [content], [venue] = objects(world, row, "content"), objects(world, row, "venue")
         assert content["venue_id"] == venue["_id"]

@@ -25,9 +25,7 @@ async def test_same_token_again_changes_nothing(world, case):
 @case("E-02")
 async def test_after_a_kill_only_what_was_pending_is_looked_up(world, case):
     row = {"address": new_address()}
-    await world.sandbox.script(
-        Token(row["address"], twitter=tweet(1), telegram=channel(1), website=profile(1))
-    )
+    await world.sandbox.script(Token(row["address"], twitter=tweet(1), telegram=channel(1), website=profile(1)))
     await world.sandbox.fail("telegram", "hang")
 
     def statuses():

@@ -16,9 +16,7 @@ async def test_broken_reply_is_invalid_and_kept_for_diagnosis(world, case):
         await world.sandbox.fail("twitterapi", effect, target=f"user_{number}")
         entry = await world.entry_for(profile(number))
         assert standing(entry) == ("invalid", 1) and world.links(entry) == []
-        assert world.db.targets.find_one({"_id": f"x_profile:user_{number}"})["failure"]["reply"].startswith(
-            "{"
-        )
+        assert world.db.targets.find_one({"_id": f"x_profile:user_{number}"})["failure"]["reply"].startswith("{")
 
 
 @case("F-02")

@@ -91,9 +91,7 @@ async def test_slow_short_link_holds_up_no_other_token_and_is_resolved_by_the_pa
 
 async def test_redirect_off_the_domain_lets_the_final_url_decide_the_fingerprint(world):
     await world.sandbox.configure(log=True)
-    await world.sandbox.script(
-        Page(site(1), redirect=site(2)), Domain("invented-coin-2.com", registrar="Final")
-    )
+    await world.sandbox.script(Page(site(1), redirect=site(2)), Domain("invented-coin-2.com", registrar="Final"))
     entry = await world.entry_for(site(1))
     assert (entry["url"], entry["resolved_url"], *standing(entry)) == (site(1), site(2), "ok", 1)
     [row] = objects(world, entry, "content")

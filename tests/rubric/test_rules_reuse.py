@@ -39,9 +39,7 @@ async def test_answer_is_reused_for_14_days_and_reuse_does_not_restart_the_clock
 
 
 @pytest.mark.parametrize(("url", "attempts"), [(profile(1), 1), (site(1), 1), (tweet(1), 0)])
-async def test_launch_over_an_hour_after_an_answer_asks_again_about_handles_and_sites_only(
-    world, url, attempts
-):
+async def test_launch_over_an_hour_after_an_answer_asks_again_about_handles_and_sites_only(world, url, attempts):
     observed_at = (await world.entry_for(url))["attempted_at"]
     world.move_clock(hours=2)
     launches = [None, *(observed_at + timedelta(minutes=minutes) for minutes in (-10_000, 59))]

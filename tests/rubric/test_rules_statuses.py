@@ -172,9 +172,7 @@ async def test_ok_is_never_left(world, trouble):
         await world.sandbox.script(Tweet("101", state="gone"))
     elif trouble == "failing":
         await world.sandbox.fail("twitterapi", 500, target="101")
-    await world.refresh(
-        row, paid=trouble != "paid_calls_off", daily_budget=0 if trouble == "no_budget" else None
-    )
+    await world.refresh(row, paid=trouble != "paid_calls_off", daily_budget=0 if trouble == "no_budget" else None)
     assert world.entry(row)["status"] == "ok" and world.links(row) == links
 
 
@@ -186,9 +184,7 @@ async def test_follow_up_that_is_gone_leaves_the_entry_ok_with_what_it_has(world
 
 
 async def test_follow_up_that_keeps_failing_has_its_tries_and_then_the_entry_is_ok(world):
-    await world.sandbox.script(
-        InstagramUser("ann", state="no_item"), InstagramPost("DAbCdEfGhIj", author="ann")
-    )
+    await world.sandbox.script(InstagramUser("ann", state="no_item"), InstagramPost("DAbCdEfGhIj", author="ann"))
     entry = await world.entry_for(POST)
     for _ in range(4):
         assert world.entry(entry)["status"] == "error"

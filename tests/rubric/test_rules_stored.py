@@ -43,9 +43,7 @@ async def seen_again(world, url, type, *facts):
 
 
 async def test_every_row_has_the_promised_fields_and_ids_are_strings(world):
-    row = token(
-        tweet(1), channel(1), site(1), POST, "https://github.com/ann/otter", "https://x.com/search?q=a"
-    )
+    row = token(tweet(1), channel(1), site(1), POST, "https://github.com/ann/otter", "https://x.com/search?q=a")
     await world.record(row)
     for collection, fields in PROMISED.items():
         stored = list(world.db[collection].find())
@@ -55,9 +53,7 @@ async def test_every_row_has_the_promised_fields_and_ids_are_strings(world):
 
 
 async def test_keys_of_different_kinds_cannot_collide(world):
-    row = token(
-        *(f"https://x.com/{path}" for path in ("a/status/12345", "i/trending/12345", "search?q=12345"))
-    )
+    row = token(*(f"https://x.com/{path}" for path in ("a/status/12345", "i/trending/12345", "search?q=12345")))
     await world.record(row)
     assert len({content["platform_key"] for content in objects(world, row, "content")}) == 3
 
@@ -115,9 +111,7 @@ async def test_rugged_page_keeps_its_first_version_in_history(world):
         world,
         site(1),
         "content",
-        Page(
-            site(1), title="Casino", text="Bet now", links=["https://t.me/casino"], trackers=["G-BBBBBBBBBB"]
-        ),
+        Page(site(1), title="Casino", text="Bet now", links=["https://t.me/casino"], trackers=["G-BBBBBBBBBB"]),
         Domain("invented-coin-1.com", registrar="Second"),
     )
     assert (after["_id"], after["title"], after["data"]["registrar"]) == (before["_id"], "Casino", "Second")
@@ -207,9 +201,7 @@ async def test_venue_id_is_set_when_both_are_reached_through_redirects(world):
 
 async def test_one_image_has_one_fingerprint_whatever_the_gateway(world):
     cid = "QmYwAPJzv5CZsnA625s3Xf2nemtYgPpHdWEz79ojWnPbdG"
-    rows = [
-        token(image=f"{gateway}{cid}") for gateway in ("https://ipfs.io/ipfs/", "https://cf-ipfs.com/ipfs/")
-    ]
+    rows = [token(image=f"{gateway}{cid}") for gateway in ("https://ipfs.io/ipfs/", "https://cf-ipfs.com/ipfs/")]
     await world.record(*rows)
     assert world.stored(rows[0])["fingerprints"] == world.stored(rows[1])["fingerprints"] != []
 

@@ -41,9 +41,7 @@ async def test_corpus_converges_with_nothing_paid_twice_and_a_second_run_is_free
 async def test_fxtwitter_and_twitterapi_give_the_same_rows_and_keys(world):
     await world.sandbox.script(
         *(Tweet(str(id), quotes=str(id + 1)) for id in (101, 102, 103)),
-        Tweet(
-            "201", author="ann", links=["https://otter.example/a"], photo="https://pbs.twimg.com/media/Ab.jpg"
-        ),
+        Tweet("201", author="ann", links=["https://otter.example/a"], photo="https://pbs.twimg.com/media/Ab.jpg"),
         XUser("ann", bio="Otters", link="https://otter.example/"),
         Tweet("404", state="gone"),
         XUser("nobody", state="gone"),
@@ -57,9 +55,7 @@ async def test_fxtwitter_and_twitterapi_give_the_same_rows_and_keys(world):
         await world.start_over()
         await world.record(*rows, **changes)
         assert await world.calls(provider) == await world.calls() > 0
-        stored = [
-            list(world.db[name].find({}, _OF_THE_MOMENT).sort("_id")) for name in ("contents", "accounts")
-        ]
+        stored = [list(world.db[name].find({}, _OF_THE_MOMENT).sort("_id")) for name in ("contents", "accounts")]
         return world.graph(), stored
 
     assert await recorded_by("fxtwitter", x_api_key=None) == await recorded_by("twitterapi")

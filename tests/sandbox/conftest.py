@@ -19,8 +19,6 @@ async def ask(sandbox):
         async def ask(url, json=None, *, headers=KEYS, method=None):
             host, _, target = url.removeprefix("https://").partition("/")
             method = method or ("GET" if json is None else "POST")
-            return await client.request(
-                method, f"{sandbox.url}/{target}", json=json, headers={"Host": host, **headers}
-            )
+            return await client.request(method, f"{sandbox.url}/{target}", json=json, headers={"Host": host, **headers})
 
         yield ask

@@ -67,9 +67,7 @@ async def test_one_bad_instagram_url_gets_the_batch_refused_with_its_position(sa
 
 
 async def test_the_owner_of_an_instagram_post_has_a_profile(ask):
-    _, items = await run(
-        ask, INSTAGRAM, {"directUrls": [f"https://www.instagram.com/p/C{n}/" for n in range(99)]}
-    )
+    _, items = await run(ask, INSTAGRAM, {"directUrls": [f"https://www.instagram.com/p/C{n}/" for n in range(99)]})
     owners = {item["ownerUsername"]: item["ownerId"] for item in items if "error" not in item}
     _, profiles = await run(ask, PROFILES, {"usernames": list(owners)})
     assert len(owners) > 85
@@ -103,9 +101,7 @@ async def test_a_run_whose_start_reply_was_lost_can_be_found_by_its_input(sandbo
     assert (await ask(f"{API}/users/me/limits")).status_code == 200
     with pytest.raises(httpx.TransportError):
         await start(ask, TIKTOK, videos(3))
-    [listed] = (await ask(f"{API}/acts/{TIKTOK}/runs?desc=1&startedAfter=2020-01-01T00:00:00Z")).json()[
-        "data"
-    ]["items"]
+    [listed] = (await ask(f"{API}/acts/{TIKTOK}/runs?desc=1&startedAfter=2020-01-01T00:00:00Z")).json()["data"]["items"]
     assert (await ask(f"{API}/actor-runs/{listed['id']}/key-value-store/records/INPUT")).json() == videos(3)
     page = await ask(f"{API}/actor-runs/{listed['id']}/dataset/items?offset=2&limit=2")
     assert (len(page.json()), page.headers["X-Apify-Pagination-Total"]) == (1, "3")

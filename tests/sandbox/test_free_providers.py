@@ -16,12 +16,8 @@ async def test_a_channel_has_a_feed_and_a_portal_has_a_button(sandbox, ask):
     feed = Html((await ask("t.me/s/gate")).text)
     assert feed.css_first(".tgme_channel_info_header_title").text() == "<b>"
     assert feed.css_first(".counter_value").text() == "11.3M"
-    assert (
-        feed.css_first("a.url_button").attributes["href"].startswith("http://t.me/safeguard_x_bot?start=-100")
-    )
-    assert (
-        Html((await ask("t.me/gate")).text).css_first(".tgme_page_extra").text() == "11 286 994 subscribers"
-    )
+    assert feed.css_first("a.url_button").attributes["href"].startswith("http://t.me/safeguard_x_bot?start=-100")
+    assert Html((await ask("t.me/gate")).text).css_first(".tgme_page_extra").text() == "11 286 994 subscribers"
 
 
 @pytest.mark.parametrize(
@@ -69,9 +65,7 @@ async def test_an_undated_article_has_its_date_in_its_feed(sandbox, ask):
 
 
 async def test_a_scripted_page_is_sent_as_it_is(sandbox, ask):
-    await sandbox.script(
-        Page("a.com/x/", status=418, body=b"\xff\0", headers={"content-type": "a/b", "X-A": "1"})
-    )
+    await sandbox.script(Page("a.com/x/", status=418, body=b"\xff\0", headers={"content-type": "a/b", "X-A": "1"}))
     reply = await ask("www.a.com/x")
     assert (reply.status_code, reply.content) == (418, b"\xff\0")
     assert (reply.headers["content-type"], reply.headers["x-a"]) == ("a/b", "1")

@@ -53,18 +53,14 @@ async def test_a_token_can_be_known_to_one_upstream_alone(sandbox, ask):
 @pytest.mark.parametrize("order", ["asc", "desc"])
 async def test_paging_a_time_range_gives_each_launch_once(sandbox, ask, order):
     await sandbox.script(Token("Tied", created_at=datetime.fromtimestamp(PRESENT + 21, UTC)))
-    url = (
-        f"{TRACKER}/search?minCreatedAt={PRESENT}000&maxCreatedAt={PRESENT + 59}000&limit=4&sortOrder={order}"
-    )
+    url = f"{TRACKER}/search?minCreatedAt={PRESENT}000&maxCreatedAt={PRESENT + 59}000&limit=4&sortOrder={order}"
     page, rows = {"hasMore": True, "nextCursor": ""}, []
     while page["hasMore"]:
         page = (await ask(f"{url}&cursor={page['nextCursor']}")).json()
         rows += page["data"]
     times = [row["createdAt"] for row in rows]
     assert times == sorted(times, reverse=order == "desc")
-    assert sorted(row["mint"] for row in rows) == sorted(
-        ["Tied", *(one["address"] for one in sample_tokens(20))]
-    )
+    assert sorted(row["mint"] for row in rows) == sorted(["Tied", *(one["address"] for one in sample_tokens(20))])
 
 
 async def test_recent_lists_thirty_launches_or_only_the_scripted(sandbox, ask):

@@ -69,9 +69,7 @@ async def test_the_rule_can_be_set(world, peer, alerting):
 
 
 async def test_a_strangers_text_stays_text_and_pings_nobody(world, peer, alerting):
-    row = await launch(
-        world, "fresh.com", symbol="<!channel>&\nSite: x", title="<https://evil.com|click> @here"
-    )
+    row = await launch(world, "fresh.com", symbol="<!channel>&\nSite: x", title="<https://evil.com|click> @here")
     async with serving(world, **alerting):
         await world.record(row, amqp_url=peer.url)
         [message] = await eventually(world.sandbox.slack_messages)

@@ -39,9 +39,7 @@ async def test_a_token_comes_with_its_registrar_domain_date_and_pattern(world):
     async with serving(world) as client:
         recorded = (await client.post(RECORD, json=row, headers=BEARER)).json()
         assert (await client.get(f"/v1/tokens/{row['address']}")).json() == recorded
-        assert (await client.get("/v1/who?url=www.fresh.com")).json()["tokens"][0]["address"] == row[
-            "address"
-        ]
+        assert (await client.get("/v1/who?url=www.fresh.com")).json()["tokens"][0]["address"] == row["address"]
     data = recorded["entries"][0]["objects"][0]["data"]
     assert (data["registrar"], data["pattern"]) == ("NameSilo, LLC", "landing")
     assert data["domainCreatedDate"] == iso(created_at)
@@ -71,9 +69,7 @@ async def test_pages_give_each_token_once_in_order_though_many_share_a_time(worl
         pages = [(await client.get("/v1/tokens?limit=10")).json()]
         while after := pages[-1]["next"]:
             pages.append((await client.get("/v1/tokens", params={"limit": 10, "after": after})).json())
-        counts = [
-            len((await client.get("/v1/tokens", params={end: between})).json()["tokens"]) for end in HOUR
-        ]
+        counts = [len((await client.get("/v1/tokens", params={end: between})).json()["tokens"]) for end in HOUR]
     listed = [(one["recorded_at"], one["address"]) for page in pages for one in page["tokens"]]
     assert (len(pages), len(listed), counts) == (3, 30, [5, 25])
     assert listed == sorted(set(listed))
@@ -114,10 +110,7 @@ async def test_bad_input_gets_an_error_that_names_the_cause_and_starts_nothing(w
         (RECONCILE, {"json": {"from": HOUR["from"]}}, 400, "`to`"),
         (RECONCILE, {"json": HOUR | {"from": HOUR["to"]}}, 400, "empty"),
         (RECONCILE, {"json": HOUR | {"limt": 5}}, 400, "'limt'"),
-        *(
-            (RECONCILE, {"json": HOUR | {"limit": limit}}, 400, "`limit`")
-            for limit in (0, True, 1.5, "", [1])
-        ),
+        *((RECONCILE, {"json": HOUR | {"limit": limit}}, 400, "`limit`") for limit in (0, True, 1.5, "", [1])),
         (RETRY, {"json": {"reopen": ["ok"]}}, 400, "cannot be reopened"),
         (RETRY, {"json": {"reopen": [{}]}}, 400, "`reopen`"),
         (RETRY, {"content": b"{"}, 400, "not JSON"),
@@ -160,9 +153,7 @@ async def test_reading_under_another_name_or_through_a_proxy_needs_the_token(wor
 
 
 async def test_off_loopback_reading_needs_the_token_whatever_the_host_header_says(world, monkeypatch):
-    monkeypatch.setattr(
-        "socialrec.service.worker.is_loopback", lambda host: False
-    )  # Tests open no public port.
+    monkeypatch.setattr("socialrec.service.worker.is_loopback", lambda host: False)  # Tests open no public port.
     async with serving(world) as client:
         for path in READING:
             refused = await client.get(path, headers={"Authorization": "Basic !"})

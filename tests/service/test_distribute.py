@@ -63,9 +63,7 @@ async def test_a_job_keeps_its_budget_and_is_not_finished_while_it_is_queued(wor
     assert world.db.budgets.distinct("_id") == ["job:old"]
 
 
-async def test_a_full_worker_leaves_the_rest_queued_and_still_records_live_tokens(
-    world, subscriber, live, distribute
-):
+async def test_a_full_worker_leaves_the_rest_queued_and_still_records_live_tokens(world, subscriber, live, distribute):
     await distribute(profiles(800))
     await world.sandbox.script(Token(address := new_address(), website="https://live-token.com"))
     await world.sandbox.fail("twitterapi", "hang")
@@ -78,9 +76,7 @@ async def test_a_full_worker_leaves_the_rest_queued_and_still_records_live_token
         await eventually(lambda: converged(world) == 801)
 
 
-async def test_addresses_outlast_an_upstream_outage_and_a_bad_parcel_is_set_aside(
-    world, peer, live, distribute
-):
+async def test_addresses_outlast_an_upstream_outage_and_a_bad_parcel_is_set_aside(world, peer, live, distribute):
     await distribute([{"address": row["address"]} for row in sample_tokens(30)])
     with peer.channel() as channel:
         channel.basic_publish("", QUEUE, b'{"id": "1", "budget": null, "rows": [{"address": "x", "y": 1}]}')

@@ -96,9 +96,7 @@ async def test_a_cancelled_host_still_publishes_what_has_converged(world, subscr
     assert (len(subscriber.events()), owed(world)) == (1, 0)
 
 
-async def test_a_broker_that_refuses_costs_a_warning_and_the_next_run_sends_what_is_owed(
-    world, subscriber, tmp_path
-):
+async def test_a_broker_that_refuses_costs_a_warning_and_the_next_run_sends_what_is_owed(world, subscriber, tmp_path):
     file = write_tokens(tmp_path / "tokens.jsonl", [token(TWEET)])
     done = await world.command("record", file, amqp_url=subscriber.url.replace(PASSWORD, "wrong-secret"))
     assert done.returncode == 0
@@ -140,9 +138,7 @@ async def test_replay_sends_the_same_events_of_its_range_in_order(world, subscri
     first = [json.loads(body) for _, body in subscriber.take(subscriber.QUEUE)]
     start = iso(world.clock() - timedelta(days=2.5))
 
-    done = await world.command(
-        "events", "replay", "--from", start, "--rate", 50, "--json", amqp_url=subscriber.url
-    )
+    done = await world.command("events", "replay", "--from", start, "--rate", 50, "--json", amqp_url=subscriber.url)
     assert json.loads(done.stdout)["events"] == 24
     again = subscriber.events()
     assert sorted(again, key=str) == sorted(first[12:], key=str)

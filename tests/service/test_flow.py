@@ -98,9 +98,7 @@ async def test_a_message_whose_token_is_not_stored_yet_stays_in_the_queue(world,
     await eventually(lambda: peer.count(QUEUE) == 1)
 
 
-async def test_a_missing_upstream_exchange_is_reported_and_waited_for_but_never_made(
-    world, peer, live, caplog
-):
+async def test_a_missing_upstream_exchange_is_reported_and_waited_for_but_never_made(world, peer, live, caplog):
     peer.FLOW_EXCHANGE = "lateExchange"
     async with serving(world, **live | {"flow_exchange": "lateExchange"}) as client:
         reply = await client.get("/readyz")

@@ -82,9 +82,7 @@ async def test_the_timer_retries_what_falls_due(world):
 
 
 @pytest.mark.parametrize(("daily_budget", "warnings"), [("0.05", 1), ("5", 0)])
-async def test_a_pace_that_will_empty_the_daily_budget_is_warned_of_once(
-    world, caplog, daily_budget, warnings
-):
+async def test_a_pace_that_will_empty_the_daily_budget_is_warned_of_once(world, caplog, daily_budget, warnings):
     """The clock moves: one tweet a minute is $0.22 a day."""
     world.move_clock(hours=24 - world.clock().hour)
     async with world.recorder(daily_budget=daily_budget) as recorder:

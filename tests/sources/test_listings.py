@@ -44,9 +44,7 @@ async def follow(http, seconds):
     return batches
 
 
-async def test_a_scanned_row_has_the_scans_time_and_links_only_if_it_held_some(
-    scripted, upstreams, autojump_clock
-):
+async def test_a_scanned_row_has_the_scans_time_and_links_only_if_it_held_some(scripted, upstreams, autojump_clock):
     rows = [found("A", 0, symbol="A", socials={"twitter": "@a"}), found("B", 0, hasSocials=True, socials={})]
     upstreams.script("tracker", page(*rows))
     assert await anext(scan_range(scripted, KEYED, START, END)) == [
@@ -128,9 +126,7 @@ async def test_each_launch_comes_once_and_oldest_first(scripted, upstreams, auto
     assert upstreams.times("jupiter") == [0, 10, 20, 30, 40, 50]
 
 
-async def test_a_page_of_only_new_launches_is_a_gap_and_quickens_the_polling(
-    scripted, upstreams, autojump_clock
-):
+async def test_a_page_of_only_new_launches_is_a_gap_and_quickens_the_polling(scripted, upstreams, autojump_clock):
     upstreams.script("jupiter", recent("BA"), recent("FE"))
     assert await follow(scripted, 25) == [("AB", False), ("EF", True)]
     assert upstreams.times("jupiter") == [0, 10, 13, 23]

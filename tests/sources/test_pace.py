@@ -44,9 +44,7 @@ async def test_retry_after_holds_back_every_read(scripted, upstreams, autojump_c
 
 
 @pytest.mark.parametrize(("ahead", "wait"), [(40, 40), (-500, 4), (9000, 4)])
-async def test_jupiters_reset_time_is_obeyed_if_it_is_believable(
-    scripted, upstreams, autojump_clock, ahead, wait
-):
+async def test_jupiters_reset_time_is_obeyed_if_it_is_believable(scripted, upstreams, autojump_clock, ahead, wait):
     upstreams.script("jupiter", (429, {"x-ratelimit-reset": str(time.time() + ahead)}), KNOWN)
     await default_source(scripted, Settings()).read([A])
     assert upstreams.times("jupiter") == [0, pytest.approx(wait, abs=3 if ahead == wait else 0)]
@@ -68,9 +66,7 @@ async def test_passing_failures_are_retried(scripted, upstreams, autojump_clock)
     assert [row.address for row in await default_source(scripted, Settings()).read([A])] == [A]
 
 
-@pytest.mark.parametrize(
-    ("status", "times"), [(500, [0, 1, 3, 7, 15]), (429, [0, 4, 12, 28, 60]), (404, [0])]
-)
+@pytest.mark.parametrize(("status", "times"), [(500, [0, 1, 3, 7, 15]), (429, [0, 4, 12, 28, 60]), (404, [0])])
 async def test_one_upstreams_outage_fails_the_read_after_bounded_attempts(
     scripted, upstreams, autojump_clock, status, times
 ):

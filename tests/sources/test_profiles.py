@@ -43,9 +43,7 @@ async def test_a_new_token_in_jupiters_recording_has_its_link_and_launch_time(sc
     assert row.links == (("twitter", "https://x.com/example_user/status/2115698083379941635"),)
 
 
-async def test_an_old_token_in_the_recordings_gets_dexscreeners_links_and_no_false_launch(
-    scripted, upstreams
-):
+async def test_an_old_token_in_the_recordings_gets_dexscreeners_links_and_no_false_launch(scripted, upstreams):
     upstreams.script("jupiter", sample("jupiter/search_old_token_no_socials.json").read_bytes())
     upstreams.script("dexscreener", sample("dexscreener/tokens_v1_with_info.json").read_bytes())
     bonk, usdc = await read(scripted, BONK, USDC)
@@ -68,9 +66,7 @@ async def test_the_quote_token_of_a_recorded_pair_never_takes_the_base_tokens_li
 
 
 async def test_links_are_merged_without_repeats_and_unknown_addresses_left_out(scripted, upstreams):
-    upstreams.script(
-        "jupiter", [{"id": A, "symbol": "JUP", "twitter": "@a", "website": "", "otherUrl": "o.com"}]
-    )
+    upstreams.script("jupiter", [{"id": A, "symbol": "JUP", "twitter": "@a", "website": "", "otherUrl": "o.com"}])
     socials = [{"type": "twitter", "url": "@a"}, {"type": "telegram", "url": "t.me/a"}, {"type": "discord"}]
     upstreams.script("dexscreener", [pair(A, socials=socials, imageUrl="i.png"), pair(B)])
     links = (("twitter", "@a"), ("other", "o.com"), ("telegram", "t.me/a"))

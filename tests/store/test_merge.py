@@ -87,9 +87,7 @@ def test_point_that_arrives_late_takes_its_place_in_time():
 
 
 _TEXT = st.sampled_from([None, "", "a", "b"])
-_SIGHTS = st.dictionaries(
-    st.integers(0, 9), st.tuples(_TEXT, _TEXT, st.none() | st.integers(-1, 2)), min_size=1
-)
+_SIGHTS = st.dictionaries(st.integers(0, 9), st.tuples(_TEXT, _TEXT, st.none() | st.integers(-1, 2)), min_size=1)
 
 
 @settings(max_examples=100, deadline=None)

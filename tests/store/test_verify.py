@@ -58,9 +58,7 @@ def settings(settings, mongo):
 
 @pytest.fixture
 async def recorded(world):
-    await world.sandbox.script(
-        XUser("ann", user_id="7"), Tweet("101", author="ann"), Tweet("404", state="gone")
-    )
+    await world.sandbox.script(XUser("ann", user_id="7"), Tweet("101", author="ann"), Tweet("404", state="gone"))
     await world.record(token(TWEET, GONE))
     return world
 

@@ -76,25 +76,18 @@ class World:
 
     def links(self, row):
         """The links of a row or an entry, nearest first."""
-        return list(
-            self.db.token_links.find({"token_address": row["address"]}).sort(["link_depth", "object_id"])
-        )
+        return list(self.db.token_links.find({"token_address": row["address"]}).sort(["link_depth", "object_id"]))
 
     def graph(self):
         """What must be the same however the tokens came in: statuses, object keys and links."""
         db = self.db
         return {
-            "statuses": {
-                t["address"]: [(e["url"], e["status"]) for e in t["social_urls"]] for t in db.tokens.find()
-            },
+            "statuses": {t["address"]: [(e["url"], e["status"]) for e in t["social_urls"]] for t in db.tokens.find()},
             "objects": {
-                row["_id"]
-                for name in ("contents", "accounts", "venues")
-                for row in db[name].find({}, {"_id": 1})
+                row["_id"] for name in ("contents", "accounts", "venues") for row in db[name].find({}, {"_id": 1})
             },
             "links": {
-                (k["token_address"], k["entry_url"], k["object_id"], k["link_depth"])
-                for k in db.token_links.find()
+                (k["token_address"], k["entry_url"], k["object_id"], k["link_depth"]) for k in db.token_links.find()
             },
         }
 
@@ -125,9 +118,7 @@ class World:
         )
         names += ("github_token", "urlscan_api_key", "solana_tracker_api_key")
         values = {name: getattr(self.settings, name) for name in names} | {"daily_budget": 1000} | changes
-        return os.environ | {
-            PREFIX + name.upper(): str(value) for name, value in values.items() if value is not None
-        }
+        return os.environ | {PREFIX + name.upper(): str(value) for name, value in values.items() if value is not None}
 
     async def command(self, *arguments, stdin=b"", **changes):
         """Run `socialrec` to its end. The result has `returncode`, and `stdout` and `stderr` as text."""
@@ -139,9 +130,7 @@ class World:
             check=False,
             env=self.environment(**changes),
         )
-        return subprocess.CompletedProcess(
-            done.args, done.returncode, done.stdout.decode(), done.stderr.decode()
-        )
+        return subprocess.CompletedProcess(done.args, done.returncode, done.stdout.decode(), done.stderr.decode())
 
 
 def command_line(*arguments):

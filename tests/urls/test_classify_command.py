@@ -51,6 +51,4 @@ def test_a_reader_that_leaves_early_causes_no_complaint():
 def test_classifying_loads_no_client_and_no_library_that_is_slow_to_import():
     code = "import sys, socialrec.platforms.links as to; to.classify('https://x.com/a'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, text=True).stdout
-    assert not {"httpx", "trio", "pymongo", "publicsuffixlist", "socialrec.platforms.x.client"} & {
-        *loaded.split()
-    }
+    assert not {"httpx", "trio", "pymongo", "publicsuffixlist", "socialrec.platforms.x.client"} & {*loaded.split()}

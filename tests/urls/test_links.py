@@ -69,9 +69,7 @@ def test_a_url_inside_another_is_not_split_off(url):
 
 
 def test_urls_in_text_come_without_the_sentence_around_them():
-    text = (
-        "Run main.py.Then see (https://a.example/b_(c)), t.me/otter! Or otter.xyz… a@mail.com costs 1.5 SOL"
-    )
+    text = "Run main.py.Then see (https://a.example/b_(c)), t.me/otter! Or otter.xyz… a@mail.com costs 1.5 SOL"
     assert urls_in_text(text) == ["https://a.example/b_(c)", CHANNEL, "https://otter.xyz"]
 
 
@@ -129,9 +127,7 @@ def test_an_invite_has_a_key_and_nothing_to_look_up():
 
 
 def test_searches_intents_and_trends_have_rows_whose_keys_cannot_collide():
-    links = [
-        classify(f"https://x.com/{path}") for path in ("search?q=7", "intent/post?text=7", "i/trending/7")
-    ]
+    links = [classify(f"https://x.com/{path}") for path in ("search?q=7", "intent/post?text=7", "i/trending/7")]
     assert [link.target for link in links] == [None] * 3
     assert [(link.row.fields["subtype"], link.row.fields["platform_key"]) for link in links] == [
         ("search", "search:7"),

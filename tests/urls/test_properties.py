@@ -65,9 +65,7 @@ def test_a_canonical_image_is_a_fixed_point_with_a_fingerprint(raw):
 @thorough
 @given(
     st.from_regex(r"https?://((xn--)?[a-c0-9-]{1,3}\.){1,2}[a-c]{2}", fullmatch=True),
-    st.lists(st.sampled_from([*map(chr, range(33, 127)), *"////..??", "%2e", "%2E"]), max_size=8).map(
-        "".join
-    ),
+    st.lists(st.sampled_from([*map(chr, range(33, 127)), *"////..??", "%2e", "%2E"]), max_size=8).map("".join),
 )
 def test_every_url_is_read_as_the_whatwg_parser_reads_it(origin, rest):
     text = f"{origin}/{rest}"
@@ -79,9 +77,7 @@ def test_every_url_is_read_as_the_whatwg_parser_reads_it(origin, rest):
         assert (url.query, url.fragment) == (whatwg.search[1:], whatwg.hash[1:])
 
 
-@pytest.mark.parametrize(
-    "start", ["", "https://", "https://x.com/", "https://a.example/a?", "https://a.example/#"]
-)
+@pytest.mark.parametrize("start", ["", "https://", "https://x.com/", "https://a.example/a?", "https://a.example/#"])
 def test_long_repetitive_input_never_makes_a_pattern_run_away(start):
     """Backtracking that is worse than quadratic would outlast the test's time limit."""
     for piece in [*PIECES, "a.", "a.co ", "?q=", "https://a.example/"]:

@@ -145,9 +145,7 @@ class Api:
     async def _get(self, path: str, seconds: float | None = None) -> object:
         """The JSON at a path, or None when Apify itself says that there is no such record."""
         try:
-            response = await self._http.get(
-                BASE + path, secrets=self._secrets, seconds=seconds, max_bytes=_PAGE_BYTES
-            )
+            response = await self._http.get(BASE + path, secrets=self._secrets, seconds=seconds, max_bytes=_PAGE_BYTES)
         except NetError as error:
             raise _unreachable(error) from error
         if response.status == 404 and _error_type(response).endswith("not-found"):

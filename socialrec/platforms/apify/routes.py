@@ -51,9 +51,7 @@ def route(
     )
 
 
-async def _fetch(
-    settings: Settings, scraper: Scraper, call: Call, targets: Sequence[Target]
-) -> dict[Target, Result]:
+async def _fetch(settings: Settings, scraper: Scraper, call: Call, targets: Sequence[Target]) -> dict[Target, Result]:
     try:
         return await _run(Api(call.http, settings.apify_token or ""), scraper, call, targets)
     except RunFailed as failure:

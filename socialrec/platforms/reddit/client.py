@@ -48,12 +48,8 @@ def _subreddits_input(targets: Sequence[Target]) -> Document:
     return _input([f"{_HOME}/r/{each.key}/" for each in targets], "maxCommunitiesCount")
 
 
-POSTS = apify.Scraper(
-    kind="reddit_post", actor=ACTOR, input=_posts_input, key_of=parse.post_key, read=parse.read_post
-)
-USERS = apify.Scraper(
-    kind="reddit_user", actor=ACTOR, input=_users_input, key_of=parse.user_key, read=parse.read_user
-)
+POSTS = apify.Scraper(kind="reddit_post", actor=ACTOR, input=_posts_input, key_of=parse.post_key, read=parse.read_post)
+USERS = apify.Scraper(kind="reddit_user", actor=ACTOR, input=_users_input, key_of=parse.user_key, read=parse.read_user)
 SUBREDDITS = apify.Scraper(
     kind="reddit_subreddit",
     actor=ACTOR,

@@ -32,9 +32,7 @@ _SHAPES = Shapes(
     ("reddit_subreddit", rf"/r/(?!{_FEEDS})([a-z0-9]\w{{1,20}}|reddit\.com)(?!/(?:s|comments)/)"),
     ("wrapper", r"/(login|register|account/login|over18)"),
 )
-_TRACKING = frozenset(
-    {"js_challenge", "token", "solution", "captcha", "rdt", "share_id", "ref", "ref_source"}
-)
+_TRACKING = frozenset({"js_challenge", "token", "solution", "captcha", "rdt", "share_id", "ref", "ref_source"})
 
 
 def canonical(url: Url) -> str:

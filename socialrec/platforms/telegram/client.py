@@ -14,11 +14,10 @@ _MAX_BYTES = 1024 * 1024
 
 
 def providers(settings: Settings) -> Sequence[Provider]:
-    route = Route(kind="tg_channel", fetch=partial(_fetch, Readers()), reuse=Reuse.NEVER)
+    # Groups, users and unused names take a second request. Their share is a guess.
+    route = Route(kind="tg_channel", fetch=partial(_fetch, Readers()), reuse=Reuse.NEVER, requests=1.5)
     return (
-        Provider(
-            name="telegram", routes=(route,), rate=1, concurrency=112, probe=Target("tg_channel", "telegram")
-        ),
+        Provider(name="telegram", routes=(route,), rate=1, concurrency=112, probe=Target("tg_channel", "telegram")),
     )
 
 

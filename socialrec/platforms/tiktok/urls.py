@@ -37,9 +37,7 @@ _SHAPES = Shapes(
     ("wrapper", r"/(login|signup|link)"),
 )
 _SHORT_SHAPES = Shapes(("tiktok_shortlink", rf"/{_CODE}$"))
-_TRACKING = frozenset(
-    {"_r", "_t", "_d", "t", "lang", "is_from_webapp", "is_copy_url", "sender_device", "web_id"}
-)
+_TRACKING = frozenset({"_r", "_t", "_d", "t", "lang", "is_from_webapp", "is_copy_url", "sender_device", "web_id"})
 
 
 def canonical(url: Url) -> str:

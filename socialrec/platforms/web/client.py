@@ -24,9 +24,7 @@ def providers(settings: Settings) -> Sequence[Provider]:
     further = {"rdap": (0.55, 1), "urlscan": (0.55, 1), "feed": (0.05, 1)}
     return (
         # One can lead anywhere, and a Reddit post is the dearest place.
-        shortlink_provider(
-            "shortlink", leads_to={"page": (0.8, 1), "x_tweet": (0.2, 1), "reddit_post": (0, 1)}
-        ),
+        shortlink_provider("shortlink", leads_to={"page": (0.8, 1), "x_tweet": (0.2, 1), "reddit_post": (0, 1)}),
         Provider(
             name="web",
             routes=(
@@ -86,9 +84,7 @@ async def _search(key: str | None, call: Call, targets: Sequence[Target]) -> dic
     response = await call.http.get(urlscan.search_url(target), secrets={"API-Key": key} if key else None)
     if response.status == 429:
         reopens_in = count(response.headers.get("x-rate-limit-reset-after"))
-        raise Paused(
-            Hold.QUOTA, "the quota of searches is spent", min(reopens_in or 0, _DAY) or response.retry_after
-        )
+        raise Paused(Hold.QUOTA, "the quota of searches is spent", min(reopens_in or 0, _DAY) or response.retry_after)
     # It answers 400 to a malformed key, and 403 to a good one whose plan does not cover the search.
     if key and response.status in (400, 401):
         raise Paused(Hold.CREDENTIALS, f"the key was refused (HTTP {response.status})")

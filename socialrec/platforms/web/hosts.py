@@ -26,6 +26,4 @@ def kind_of(host: str, added: Mapping[str, Iterable[str]]) -> str:
 @cache
 def _built_in() -> Mapping[str, str]:
     lists = tomllib.loads(files(__package__).joinpath("hosts.toml").read_text(encoding="utf-8"))
-    return {
-        name: kind for kind, groups in lists.items() for names in groups.values() for name in names.split()
-    }
+    return {name: kind for kind, groups in lists.items() for names in groups.values() for name in names.split()}

@@ -132,9 +132,7 @@ def _is_article(tree: LexborHTMLParser, meta: dict[str, str], scripts: bytes) ->
         or "article:published_time" in meta
         or _JSON_ARTICLE.search(scripts) is not None
         # A page of cards has many of these elements, and a story has one.
-        or (
-            len(tree.tags("article")) == 1 and bool(_text_of(tree, "article", _SHORT_TEXT, least=_SHORT_TEXT))
-        )
+        or (len(tree.tags("article")) == 1 and bool(_text_of(tree, "article", _SHORT_TEXT, least=_SHORT_TEXT)))
     )
 
 
@@ -173,9 +171,7 @@ def _outbound(links: list[str], site: str) -> list[str]:
 def _feed_to_ask(tree: LexborHTMLParser, page: Fetched) -> Document | None:
     """The feed that the page announces, and the keys under which that may list the page."""
     for link in tree.css('link[rel~="alternate" i][href]'):
-        if link.attrs.sget("type").lower() in _FEEDS and (
-            feed := page_at(page.final_url, link.attrs.sget("href"))
-        ):
+        if link.attrs.sget("type").lower() in _FEEDS and (feed := page_at(page.final_url, link.attrs.sget("href"))):
             final = page_at(page.final_url, "")
             keys = [page.key, final.key] if final else [page.key]
             return {"feed_key": feed.key, "feed_url": feed.url, "page_keys": keys}

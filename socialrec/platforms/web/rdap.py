@@ -51,9 +51,7 @@ def read_record(domain: str, record: object, body: bytes) -> Result:
     if _name(record) != domain:
         return invalid("other_domain", body)
     dates = {string_at(event, "eventAction"): dig(event, "eventDate") for event in list_at(record, "events")}
-    registrar = next(
-        (one for one in list_at(record, "entities") if "registrar" in list_at(one, "roles")), None
-    )
+    registrar = next((one for one in list_at(record, "entities") if "registrar" in list_at(one, "roles")), None)
     facts = {
         "registrar": _card_value(registrar, "fn") or _card_value(registrar, "org"),
         "registrarId": _iana_id(registrar),

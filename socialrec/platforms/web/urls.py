@@ -47,11 +47,7 @@ def canonical(url: Url) -> str:
         # A final full stop or bracket can belong to a page's name. A final comma hardly does.
         return without_punctuation(url.text, ",")
     wrapper = _WRAPPER.fullmatch(url.host + url.path)
-    if (
-        wrapper
-        and wrapper.lastindex
-        and (wrapped := wrapped_url(url, *_WRAPPER_PARAMS[wrapper.lastindex - 1]))
-    ):
+    if wrapper and wrapper.lastindex and (wrapped := wrapped_url(url, *_WRAPPER_PARAMS[wrapper.lastindex - 1])):
         return wrapped
     return compose(url.origin + url.path, without_tracking(url.query), without_anchor(url.fragment))
 

@@ -25,9 +25,7 @@ def read_search(domain: str, reply: object, body: bytes) -> Result:
     facts = {
         "total": rows.count(dig(reply, "total")),
         "latest": _scan(own[0]) if own else None,
-        "redirectedFrom": [
-            rows.text(start) for start in dict.fromkeys(starts) if not _is_within(start, domain)
-        ],
+        "redirectedFrom": [rows.text(start) for start in dict.fromkeys(starts) if not _is_within(start, domain)],
     }
     return Result(Status.OK, facts=rows.plain(facts))
 

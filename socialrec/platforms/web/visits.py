@@ -26,9 +26,7 @@ MAX_PAGE_BYTES = 2 * 1024 * 1024
 MAX_FILE_BYTES = 128 * 1024
 """For a URL that looks like a file. It may still be a page about one, as on a wiki."""
 
-_FILE = re.compile(
-    r"\.(?:avif|gif|jpe?g|png|webp|mov|mp[34]|webm|pdf|apk|dmg|exe|gz|zip)(?:[?#]|$)", re.IGNORECASE
-)
+_FILE = re.compile(r"\.(?:avif|gif|jpe?g|png|webp|mov|mp[34]|webm|pdf|apk|dmg|exe|gz|zip)(?:[?#]|$)", re.IGNORECASE)
 _PAGE_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8", "Accept-Language": "en,*;q=0.5"}
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action")
 _CHALLENGE_BODY = re.compile(rb"<title>Just a moment|cf-browser-verification|_cf_chl_opt")
@@ -78,9 +76,7 @@ async def _get(
 ) -> Response | Result:
     """A reply that is worth reading, or the result of one that is not."""
     try:
-        response = await call.http.get(
-            url, headers=headers, max_bytes=max_bytes, truncate=True, follow=follow
-        )
+        response = await call.http.get(url, headers=headers, max_bytes=max_bytes, truncate=True, follow=follow)
     except NoSuchHost as error:
         # Names also stop resolving when our own network is lost, so the probe decides.
         raise Doubt(error.reason, Status.NOT_FOUND) from None

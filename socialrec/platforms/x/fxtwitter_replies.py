@@ -81,9 +81,7 @@ def _tweet(item: Document) -> Tweet | None:
 
 
 def _media(item: Document) -> list[object]:
-    return list_at(item, "media", "all") or list_at(item, "media", "photos") + list_at(
-        item, "media", "videos"
-    )
+    return list_at(item, "media", "all") or list_at(item, "media", "photos") + list_at(item, "media", "videos")
 
 
 def _media_urls(media: object) -> tuple[str, str]:

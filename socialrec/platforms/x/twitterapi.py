@@ -53,9 +53,7 @@ def provider(key: str | None) -> Provider:
                 price=Price(item=200, minimum=_FLOOR),
                 leads_to={"x_profile": (0.5, 1)},
             ),
-            Route(
-                kind="x_profile", fetch=api.profile, reuse=Reuse.HANDLE, price=Price(item=180, minimum=_FLOOR)
-            ),
+            Route(kind="x_profile", fetch=api.profile, reuse=Reuse.HANDLE, price=Price(item=180, minimum=_FLOOR)),
         ),
         rate=_TIERS[0][1],
         concurrency=144,

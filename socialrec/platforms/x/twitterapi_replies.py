@@ -35,9 +35,7 @@ _SHORT_LINK = re.compile(r"https?://t\.co/[A-Za-z0-9]+")
 _STORED_OF_A_CREATOR = {"bio", "created_at"}
 
 
-def read_tweets(
-    targets: Sequence[Target], items: list[object], body: bytes
-) -> tuple[dict[Target, Result], Extras]:
+def read_tweets(targets: Sequence[Target], items: list[object], body: bytes) -> tuple[dict[Target, Result], Extras]:
     """An id that is left out is deleted, protected or by a suspended author: the reply does not say which."""
     extras: Extras = {}
 

@@ -48,9 +48,7 @@ _SHAPES = Shapes(
     ("wrapper", r"/(login|i/flow/\w+|i/redirect|account/access|safety/unsafe_link_warning)"),
 )
 _NAMED_BY_PATH = frozenset({"x_tweet", "x_profile", "x_community", "x_trend", "hashtag"})
-_TRACKING = frozenset(
-    {"s", "t", "src", "lang", "mx", "cxt", "vertical", "original_referer", "prefetchtimestamp"}
-)
+_TRACKING = frozenset({"s", "t", "src", "lang", "mx", "cxt", "vertical", "original_referer", "prefetchtimestamp"})
 _BEFORE_HANDLE = re.compile(r"/(?:(?:www\.)?(?:x|twitter)\.com/)?@?", re.IGNORECASE)
 _WORD = re.compile(r"@?\w+", re.ASCII)
 
@@ -88,9 +86,7 @@ def classify(url: Url) -> Link:
         case "x_profile":
             return target_link(url, NAME, kind, key.lower())
         case "x_trend":
-            return Link(
-                url.text, NAME, kind, key, row=rows.content(NAME, f"trend:{key}", "trend", url=url.text)
-            )
+            return Link(url.text, NAME, kind, key, row=rows.content(NAME, f"trend:{key}", "trend", url=url.text))
         case "search":
             return search_link(url, NAME, "x_tweet_search", url.param("q"))
         case "hashtag":

@@ -93,6 +93,4 @@ def channel_url_in(page: str) -> str | None:
 
 
 def _thumbnail(snippet: Document) -> str | None:
-    return next(
-        filter(None, (string_at(snippet, "thumbnails", size, "url") for size in _LARGEST_FIRST)), None
-    )
+    return next(filter(None, (string_at(snippet, "thumbnails", size, "url") for size in _LARGEST_FIRST)), None)

@@ -10,9 +10,7 @@ from socialrec.store import Database
 
 __all__ = ["KINDS", "Kind", "Signal", "describe", "signals_of", "stands_out"]
 
-KINDS: dict[str, Kind] = (
-    reuse.KINDS | renames.KINDS | ages.KINDS | mentions.KINDS | gone.KINDS | imitation.KINDS
-)
+KINDS: dict[str, Kind] = reuse.KINDS | renames.KINDS | ages.KINDS | mentions.KINDS | gone.KINDS | imitation.KINDS
 
 
 async def signals_of(database: Database, tokens: Sequence[TokenFacts], count: Counter) -> list[list[Signal]]:

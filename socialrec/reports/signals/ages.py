@@ -38,14 +38,10 @@ def signals(token: TokenFacts) -> Iterator[Signal]:
             data = row["data"]
             yield _age("domain", token, entry, row, data.get("domainCreatedDate"))
             evidence = [{"domain": data["domain"]}] if "registrar" in data else []
-            yield Signal(
-                "registrar", entry.url, data.get("registrar"), evidence, row["observed_at"], row["_id"]
-            )
+            yield Signal("registrar", entry.url, data.get("registrar"), evidence, row["observed_at"], row["_id"])
 
 
-def _age(
-    thing: str, token: TokenFacts, entry: EntryFacts, row: Document | None, created_at: datetime | None
-) -> Signal:
+def _age(thing: str, token: TokenFacts, entry: EntryFacts, row: Document | None, created_at: datetime | None) -> Signal:
     return Signal(
         f"{thing}_age_seconds",
         entry.url,

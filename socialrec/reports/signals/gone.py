@@ -28,9 +28,7 @@ KINDS = {"gone": Kind(bool, "Gone", _says)}
 
 async def read_answers(database: Database, tokens: Iterable[TokenFacts]) -> Mapping[str, Document]:
     """The latest answer about each target, whichever token it was asked for."""
-    ids = {
-        entry.link.target.id for token in tokens for entry in token.entries if entry.row and entry.link.target
-    }
+    ids = {entry.link.target.id for token in tokens for entry in token.entries if entry.row and entry.link.target}
     return await database.by_id("targets", ids, _FIELDS)
 
 
@@ -39,18 +37,14 @@ def signals(token: TokenFacts, answers: Mapping[str, Document]) -> Iterator[Sign
         if entry.row and entry.link.target:
             status, at = _latest(token, entry, entry.row, answers.get(entry.link.target.id, {}))
             value = True if status in _WORDS else False if status == "ok" else None
-            yield Signal(
-                "gone", entry.url, value, [{"status": status, "observed_at": at}], at, entry.row["_id"]
-            )
+            yield Signal("gone", entry.url, value, [{"status": status, "observed_at": at}], at, entry.row["_id"])
 
 
 def _latest(token: TokenFacts, entry: EntryFacts, row: Document, known: Document) -> tuple[str, datetime]:
     if entry.link.kind == WEBSITE:
         return _latest_of_page(token, row, known)
     # A look-up that misses a renamed account's old handle says nothing about the account.
-    is_renamed = (
-        entry.link.kind in PROFILES and row["handle_history"] and row["handle"].lower() != entry.link.key
-    )
+    is_renamed = entry.link.kind in PROFILES and row["handle_history"] and row["handle"].lower() != entry.link.key
     seen = [("ok", row["observed_at"])]
     if known.get("answer") and known["answer"]["status"] != "ok" and not is_renamed:
         seen.append((known["answer"]["status"], known["answer"]["observed_at"]))

@@ -63,9 +63,7 @@ def signals(token: TokenFacts) -> Iterator[Signal]:
 
 
 def _signal(name: str, entry: EntryFacts, value: bool | None, evidence: list[Document]) -> Signal:
-    return Signal(
-        name, entry.url, value, evidence, entry.observed_at, entry.row["_id"] if entry.row else None
-    )
+    return Signal(name, entry.url, value, evidence, entry.observed_at, entry.row["_id"] if entry.row else None)
 
 
 def _no(entry: EntryFacts) -> bool | None:
@@ -93,9 +91,7 @@ def _mentions(token: TokenFacts, entry: EntryFacts) -> Iterator[Signal]:
                     if address not in _COMMONPLACE and len(others) < marks.MAX_MARKS:
                         others.setdefault(address, {"address": address, "field": field})
     yield _signal("mentions_token", entry, bool(own) or _no(entry), own)
-    yield _signal(
-        "mentions_only_others", entry, False if own else bool(others) or _no(entry), [*others.values()]
-    )
+    yield _signal("mentions_only_others", entry, False if own else bool(others) or _no(entry), [*others.values()])
 
 
 def _texts(version: Document) -> Iterator[tuple[str, str]]:
@@ -123,11 +119,6 @@ def _points_at(entry: EntryFacts, other: EntryFacts) -> bool:
             found = classify(url)
             if found.url == link.url or (found.target and found.target == link.target):
                 return True
-            if (
-                site
-                and found.kind == WEBSITE
-                and found.target
-                and f".{host_of(found.target)}".endswith(f".{site}")
-            ):
+            if site and found.kind == WEBSITE and found.target and f".{host_of(found.target)}".endswith(f".{site}"):
                 return True
     return False

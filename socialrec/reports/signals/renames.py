@@ -61,12 +61,8 @@ def signals(token: TokenFacts, owners: Owners) -> Iterator[Signal]:
             id, observed_at = account["_id"], account["observed_at"]
             count = len(account["handles"]) - 1
             yield Signal("other_handles", entry.url, count, _other_handles(account, handle), observed_at, id)
-            others = [
-                {"object_id": other["_id"], **_seen(other)} for other in owners[handle] if other["_id"] != id
-            ]
-            yield Signal(
-                "handle_changed_owner", entry.url, bool(others), others[:MAX_EVIDENCE], observed_at, id
-            )
+            others = [{"object_id": other["_id"], **_seen(other)} for other in owners[handle] if other["_id"] != id]
+            yield Signal("handle_changed_owner", entry.url, bool(others), others[:MAX_EVIDENCE], observed_at, id)
         elif entry.link.kind in PROFILES:
             yield from (Signal(name, entry.url, None, (), entry.observed_at) for name in KINDS)
 

@@ -84,11 +84,7 @@ class Apify(Provider):
         return bearer(request) or request.query.get("token")
 
     def deny(self, request: Request) -> Reply | None:
-        return (
-            None
-            if self.key(request)
-            else _error(402, "x402-payment-required", "Payment or a token is required")
-        )
+        return None if self.key(request) else _error(402, "x402-payment-required", "Payment or a token is required")
 
     def throttle(self, request: Request) -> Reply | None:
         if request.method != "POST" or not request.path.endswith(("/runs", _SYNC)) or not self._is_limited:
@@ -130,9 +126,7 @@ class Apify(Provider):
         if memory < 128 or memory.bit_count() != 1:
             raise BadRequest("memory must be a power of two, from 128")
         if cap_of(request) < actor.lowest_cap:
-            message = (
-                f"Maximum cost per run is less than the allowed minimum of ${actor.lowest_cap / 1e6:.2f}"
-            )
+            message = f"Maximum cost per run is less than the allowed minimum of ${actor.lowest_cap / 1e6:.2f}"
             refusal = _error(400, "max-total-charge-usd-below-minimum", message)
             refusal.unanswered = None
             return refusal
@@ -158,9 +152,7 @@ class Apify(Provider):
         if not run.finished:
             return self.error(request, 408)
         if run.status != "SUCCEEDED":
-            return _error(
-                400, "run-failed", f"Actor run did not succeed (run ID: {run.id}, status: {run.status})"
-            )
+            return _error(400, "run-failed", f"Actor run did not succeed (run ID: {run.id}, status: {run.status})")
         return _items(request, run, 201)
 
     def _abort(self, run: Run) -> Reply:

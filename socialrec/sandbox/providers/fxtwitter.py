@@ -43,9 +43,7 @@ class FxTwitter(Provider):
         return None if self.quota("minute", 1000, 60).admits(request.at) else self.error(request, 429)
 
     def error(self, request: Request, status: int, detail: str | None = None) -> Reply:
-        return json_reply(
-            {"code": status, "message": detail or _MESSAGES.get(status, phrase(status))}, status
-        )
+        return json_reply({"code": status, "message": detail or _MESSAGES.get(status, phrase(status))}, status)
 
     def _status(self, tweet_id: str) -> Reply:
         tweet = x.find_tweet(self.world, tweet_id)
@@ -127,9 +125,7 @@ class FxTwitter(Provider):
             "avatar_url": x.avatar(profile, "200x200"),
             "joined": x.x_date(profile.created),
             "protected": user.state == "private",
-            "website": {"url": profile.link, "display_url": x.display(profile.link)}
-            if profile.link
-            else None,
+            "website": {"url": profile.link, "display_url": x.display(profile.link)} if profile.link else None,
             "verification": {"verified": verified, "type": "individual" if verified else None},
         }
 

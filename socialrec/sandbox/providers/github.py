@@ -72,19 +72,14 @@ class GitHub(Provider):
         return {"limit": quota.size, "remaining": remaining, "used": quota.used, "reset": math.ceil(reset)}
 
     def _headers(self, request: Request) -> dict[str, object]:
-        return {
-            f"x-ratelimit-{name}": value
-            for name, value in {**self._state(request), "resource": "core"}.items()
-        }
+        return {f"x-ratelimit-{name}": value for name, value in {**self._state(request), "resource": "core"}.items()}
 
     def _rate_limit(self, request: Request) -> Reply:
         state = self._state(request)
         return json_reply({"resources": {"core": state}, "rate": state}).with_headers(self._headers(request))
 
     def _find_owner(self, login: str) -> tuple[GitHubUser, Profile]:
-        user = self.world.find(
-            GitHubUser, login, lambda key, dice: GitHubUser(key, organization=dice.percent(30))
-        )
+        user = self.world.find(GitHubUser, login, lambda key, dice: GitHubUser(key, organization=dice.percent(30)))
         return user, self.world.profile(user, lambda dice: str(1 + dice.below(2 * 10**9)))
 
     def _user(self, request: Request, login: str) -> Reply:

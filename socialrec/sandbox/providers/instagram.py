@@ -16,9 +16,7 @@ _CDN = "https://scontent.cdninstagram.com/v"
 
 
 def _url_jobs(world: World, given: Json) -> dict[str, list[Job]]:
-    posts_each = (
-        field(given, "resultsLimit", 200) if field(given, "resultsType", "posts") == "posts" else None
-    )
+    posts_each = field(given, "resultsLimit", 200) if field(given, "resultsType", "posts") == "posts" else None
     return {"directUrls": [_url_job(world, url, posts_each) for url in strings(given, "directUrls")]}
 
 
@@ -38,16 +36,12 @@ def _url_job(world: World, url: str, posts_each: int | None) -> Job:
 
 def _profile_job(world: World, name: str, posts: int | None) -> Job:
     user = world.find(InstagramUser, name.lower())
-    return Job(
-        "instagram_profile", user.key, partial(_profile_items, world, user, posts), user.state == "refused"
-    )
+    return Job("instagram_profile", user.key, partial(_profile_items, world, user, posts), user.state == "refused")
 
 
 def _varied(code: str, dice: Dice) -> InstagramPost:
     likes = -1 if dice.percent(8) else None
-    return InstagramPost(
-        code, likes=likes, product=dice.pick(("feed", "clips", "clips", "carousel_container"))
-    )
+    return InstagramPost(code, likes=likes, product=dice.pick(("feed", "clips", "clips", "carousel_container")))
 
 
 def _failure(fact: Fact, noun: str, about: Json) -> list[Json]:
@@ -61,9 +55,7 @@ def _failure(fact: Fact, noun: str, about: Json) -> list[Json]:
 
 
 def _owner(world: World, handle: str) -> Profile:
-    return world.profile(
-        world.find(InstagramUser, handle.lower()), lambda dice: str(10**9 + dice.below(10**11))
-    )
+    return world.profile(world.find(InstagramUser, handle.lower()), lambda dice: str(10**9 + dice.below(10**11)))
 
 
 def _post_items(world: World, post: InstagramPost, url: str) -> list[Json]:

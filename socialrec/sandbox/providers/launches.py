@@ -37,9 +37,7 @@ def find_token(world: World, upstream: str, address: str) -> Listing | None:
     return listing._replace(links={}) if lacks_links else listing
 
 
-def launches(
-    world: World, upstream: str, first_ms: int, last_ms: int, newest_first: bool
-) -> Iterator[Listing]:
+def launches(world: World, upstream: str, first_ms: int, last_ms: int, newest_first: bool) -> Iterator[Listing]:
     """The launches in a stretch of time, both ends included."""
     scripted = world.scripted(Token)
     dated = {fact.id for fact in scripted.values() if fact.created_at}
@@ -59,9 +57,7 @@ def _milliseconds(moment: datetime) -> int:
 
 
 def _links(twitter: str | None, telegram: str | None, website: str | None) -> dict[str, str]:
-    return {
-        name: url for name, url in (("twitter", twitter), ("telegram", telegram), ("website", website)) if url
-    }
+    return {name: url for name, url in (("twitter", twitter), ("telegram", telegram), ("website", website)) if url}
 
 
 def _listing(sample: SampleToken) -> Listing:

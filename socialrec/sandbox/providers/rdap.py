@@ -24,10 +24,7 @@ _SERVERS = {
     "https://rdap.zdnsgtld.com/top/": "top",
     "https://rdap.nominet.uk/uk/": "uk",
     "https://rdap.nic.gov/rdap/": "gov",
-    **{
-        f"https://rdap.centralnic.com/{tld}/": tld
-        for tld in ("xyz", "lol", "icu", "cfd", "sbs", "art", "cyou")
-    },
+    **{f"https://rdap.centralnic.com/{tld}/": tld for tld in ("xyz", "lol", "icu", "cfd", "sbs", "art", "cyou")},
     **{f"https://rdap.nic.{tld}/": tld for tld in ("tv", "vip", "club", "wiki", "one", "science")},
 }
 _BOOTSTRAP = {

@@ -68,19 +68,13 @@ class ShortLinks(Provider):
         link = self._find(kind, code)
         from_browser = request.headers.get("user-agent", "").startswith("Mozilla/")
         if kind == "instagram_share" and from_browser and request.headers.get("sec-fetch-mode") != "navigate":
-            return text_reply(
-                "<!DOCTYPE html><html><head><title>Instagram</title></head><body></body></html>"
-            )
+            return text_reply("<!DOCTYPE html><html><head><title>Instagram</title></head><body></body></html>")
         if link.state == "gone":
             dead = kind == "tiktok_shortlink"
             return redirect("https://www.tiktok.com/?_r=1", 302) if dead else self.error(request, 404)
         if link.state != "alive":
             login = kind == "instagram_share"
-            return (
-                redirect("https://www.instagram.com/accounts/login/", 302)
-                if login
-                else self.error(request, 403)
-            )
+            return redirect("https://www.instagram.com/accounts/login/", 302) if login else self.error(request, 403)
         destination = link.destination or self._destination(kind, self.world.dice(kind, code))
         if request.host == "t.co" and from_browser:
             refresh = f'<META http-equiv="refresh" content="0;URL={escape(destination)}">'

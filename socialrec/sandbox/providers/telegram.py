@@ -145,9 +145,7 @@ def _empty_card(name: str) -> str:
 <div class="tgme_page_description">If you have <strong>Telegram</strong>, you can contact \
 <a class="tgme_username_link" href="tg://resolve?domain={name}">@{name}</a> right away.</div>
 {_action(name, "Send Message")}"""
-    return _card_page(
-        _head(title, title, _LOGO, "", '<meta name="robots" content="noindex, nofollow">'), body
-    )
+    return _card_page(_head(title, title, _LOGO, "", '<meta name="robots" content="noindex, nofollow">'), body)
 
 
 def _feed_page(name: str, title: str, profile: Profile, posts: str) -> str:

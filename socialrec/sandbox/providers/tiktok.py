@@ -30,16 +30,12 @@ def _post_job(world: World, url: str) -> Job:
     video = world.find(TikTokVideo, found[2], _varied) if found else TikTokVideo(url, state="gone")
     # The actor takes the /photo/ form of a live post for a missing one.
     readable = found is not None and found[1] == "video"
-    return Job(
-        "tiktok_video", video.id, partial(_post, world, video, url, readable), video.state == "refused"
-    )
+    return Job("tiktok_video", video.id, partial(_post, world, video, url, readable), video.state == "refused")
 
 
 def _profile_job(world: World, name: str, count: int) -> Job:
     user = world.find(TikTokUser, name.removeprefix("@").lower())
-    return Job(
-        "tiktok_profile", user.key, partial(_profile, world, user, name, count), user.state == "refused"
-    )
+    return Job("tiktok_profile", user.key, partial(_profile, world, user, name, count), user.state == "refused")
 
 
 def _varied(video_id: str, dice: Dice) -> TikTokVideo:
@@ -118,9 +114,7 @@ def _video(world: World, video: TikTokVideo) -> Json:
         "commentCount": story.replies,
         "hashtags": [],
         "isSlideshow": video.slideshow,
-        **(
-            {"slideshowImageLinks": [{"tiktokLink": cover, "downloadLink": cover}]} if video.slideshow else {}
-        ),
+        **({"slideshowImageLinks": [{"tiktokLink": cover, "downloadLink": cover}]} if video.slideshow else {}),
         "isPinned": False,
         "isSponsored": False,
     }

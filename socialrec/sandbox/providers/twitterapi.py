@@ -117,14 +117,10 @@ class TwitterApi(Provider):
         found = {user_id: x.find_user(self.world, self.world.handle_of(XUser, user_id)) for user_id in ids}
         shown = ((user_id, self._user(user)) for user_id, user in found.items() if user.state in _VISIBLE)
         users = [user for user_id, user in shown if user["id"] == user_id]
-        return self._billed(
-            json_reply({**_SUCCESS, "users": users}), len(users), 10 if len(ids) >= 100 else 18
-        )
+        return self._billed(json_reply({**_SUCCESS, "users": users}), len(users), 10 if len(ids) >= 100 else 18)
 
     def _community(self, ids: list[str]) -> Reply:
-        fact = self.world.find(
-            Community, ids[0], lambda key, dice: Community(key, snake_case=dice.percent(50))
-        )
+        fact = self.world.find(Community, ids[0], lambda key, dice: Community(key, snake_case=dice.percent(50)))
         if fact.state != "alive" or not x.is_id(fact.id):
             missing = {"community_info": None, "status": "error", "msg": "community not found"}
             return self._billed(json_reply(missing))

@@ -48,11 +48,7 @@ class Jupiter(_Upstream):
 
     def error(self, request: Request, status: int, detail: str | None = None) -> Reply:
         reply = super().error(request, status, detail)
-        return (
-            reply.with_headers(self._headers(request) | {"x-ratelimit-remaining": 0})
-            if status == 429
-            else reply
-        )
+        return reply.with_headers(self._headers(request) | {"x-ratelimit-remaining": 0}) if status == 429 else reply
 
     def _quota(self, request: Request) -> Quota:
         return self.quota("minute", 60 if self.key(request) else 30, 60, SlidingQuota)
@@ -95,9 +91,7 @@ class DexScreener(_Upstream):
         if not request.path.startswith("/tokens/v1/solana/"):
             return self.unknown_path(request)
         mints = unquote(request.path.removeprefix("/tokens/v1/solana/")).split(",")
-        return Errand(
-            lambda: json_reply(list(map(_pair, self.known(mints, 30)))), "token", mints, ("address",)
-        )
+        return Errand(lambda: json_reply(list(map(_pair, self.known(mints, 30)))), "token", mints, ("address",))
 
     def throttle(self, request: Request) -> Reply | None:
         return None if self.quota("minute", 300, 60).admits(request.at) else self.error(request, 429)
@@ -118,9 +112,7 @@ def _pair(token: Listing) -> Json:
     if token.links:
         pair["info"] = {
             "imageUrl": token.image,
-            "websites": [
-                {"url": url, "label": "Website"} for name, url in token.links.items() if name == "website"
-            ],
+            "websites": [{"url": url, "label": "Website"} for name, url in token.links.items() if name == "website"],
             "socials": [{"url": url, "type": name} for name, url in token.links.items() if name != "website"],
         }
     return pair

@@ -39,9 +39,7 @@ class Urlscan(Provider):
         reply = json_reply({"message": detail or phrase(status), "status": status}, status)
         if status != 429:
             return reply
-        return reply.with_headers(
-            self._headers(request, self._windows(request)) | {"X-Rate-Limit-Remaining": 0}
-        )
+        return reply.with_headers(self._headers(request, self._windows(request)) | {"X-Rate-Limit-Remaining": 0})
 
     def _windows(self, request: Request) -> dict[str, Quota]:
         """The day comes first, so that it is the one reported when both are spent."""

@@ -30,9 +30,7 @@ class Web(Provider):
         targets = [request.query.get("around", "/"), "/story/one", "/story/two"]
         items = {f"https://{request.host}{target}": page_key(request.host + target) for target in targets}
         contents = {url: pages.content(self.world, self.world.find(Page, key)) for url, key in items.items()}
-        return text_reply(
-            pages.feed(request.host, contents), content_type="application/rss+xml; charset=utf-8"
-        )
+        return text_reply(pages.feed(request.host, contents), content_type="application/rss+xml; charset=utf-8")
 
     def _page(self, request: Request, key: str) -> Reply:
         page = self.world.find(Page, key, partial(self._varied, request))
@@ -76,9 +74,7 @@ class Web(Provider):
             if roll < 6 and key.count(".") == 1:
                 return Page(key, redirect=f"https://www.{request.host.removeprefix('www.')}{request.target}")
             if not key.endswith("-moved.com"):
-                return Page(
-                    key, redirect=f"https://{living_name(self.world.options['seed'], dice, '-moved.com')}/"
-                )
+                return Page(key, redirect=f"https://{living_name(self.world.options['seed'], dice, '-moved.com')}/")
         pattern: Pattern = "app_shell" if roll >= 85 else "parked" if roll >= 80 else "landing"
         return Page(key, pattern=pattern)
 

@@ -83,9 +83,7 @@ class YouTube(Provider):
 
     def _videos(self, request: Request, ids: list[str]) -> Reply:
         found = map(self._find_video, reversed(dict.fromkeys(ids)))
-        return _listing(
-            request, "video", ids, [self._video(video) for video in found if video.state == "alive"]
-        )
+        return _listing(request, "video", ids, [self._video(video) for video in found if video.state == "alive"])
 
     def _channels(self, request: Request, keys: list[str], by_id: bool) -> Reply:
         handles = [self.world.handle_of(YouTubeChannel, key) for key in keys] if by_id else keys
