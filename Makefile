@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test rubric lint install pins bench bench-pins
+.PHONY: demo test rubric lint install pins bench bench-pins bench-all
 
 demo: $(INSTALLED)
 	$(BIN)/socialrec demo
@@ -33,6 +33,12 @@ pins:
 # The peers have an environment of their own, so that the tests never install them.
 bench: .venv-bench/installed
 	.venv-bench/bin/python -m bench $(ARGS)
+
+# Every figure of docs/benchmarks.md. It takes about an hour and a half.
+bench-all: bench $(INSTALLED)
+	.venv-bench/bin/python -m bench scale million --runs 1
+	for part in transport queries live broker_faults kills; do $(BIN)/python -m bench.$$part || exit; done
+	.venv-bench/bin/python -m bench.report
 
 .venv-bench/installed: pyproject.toml constraints.txt bench/constraints.txt
 	$(PYTHON) -m venv .venv-bench
