@@ -103,7 +103,7 @@ async def read_summary(database: Database, catalog: Catalog, clock: Clock, tally
         await planner.add(unsettled, retries=True)
         for entry in (entry for _, entries in unsettled for entry in entries):
             reason = "error" if entry.status is Status.ERROR else entry.reason or "stopped"
-            key = platform_of(entry.resolved_url or entry.url), reason
+            key = platform_of(entry.final_url), reason
             waiting[key] += 1
             if entry.due_at:
                 until[key] = max(entry.due_at, until.get(key, entry.due_at))

@@ -50,6 +50,11 @@ class Entry:
     links: int = 0
     """How many `token_links` it has."""
 
+    @property
+    def final_url(self) -> str:
+        """Where it leads, which decides its platform."""
+        return self.resolved_url or self.url
+
 
 @attrs.frozen
 class Token:

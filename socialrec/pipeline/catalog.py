@@ -69,10 +69,13 @@ class Catalog:
             return Result(Status.SKIPPED_PAID, "paid_calls_off")
         return Result(Status.SKIPPED_PAID, "no_key") if provider.missing_key else None
 
+    def _is_wanted(self, link: Link) -> bool:
+        wanted = self.settings.policy.platforms
+        return wanted is None or link.platform in wanted
+
     def gather(self, link: Link, ask: Ask) -> Bundle | None:
         """The bundle of a link that has no row of its own, or None while answers are still to come."""
-        wanted = self.settings.policy.platforms
-        if wanted is not None and link.platform not in wanted:
+        if not self._is_wanted(link):
             paid = link.target and self.services[link.target.kind].route.price
             return Bundle(Status.SKIPPED_PAID if paid else Status.UNSUPPORTED, "platform_off")
         own = all_platforms()[link.platform].gather
@@ -91,7 +94,7 @@ class Catalog:
 
     def is_possible(self, link: Link) -> bool:
         if link.row:
-            return self.settings.policy.platforms is None or link.platform in self.settings.policy.platforms
+            return self._is_wanted(link)
         service = self.first_service(link)
         return service is not None and service.refusal is None
 

@@ -14,11 +14,10 @@ from socialrec.pipeline.job import Job
 from socialrec.pipeline.reuse import Asker, cause_of
 from socialrec.pipeline.url_lock import Question, UrlLock
 from socialrec.platforms.contract import Link
+from socialrec.platforms.gather import MAX_HOPS
 from socialrec.platforms.links import classify
 
 log = logging.getLogger(__name__)
-
-MAX_HOPS = 5
 
 _NO_OBSERVATION = frozenset({Status.PENDING, Status.SKIPPED_PAID})
 _MOVED = Result(Status.NOT_FOUND, "moved")
@@ -66,7 +65,7 @@ class EntryPass:
         self.job = job
         self.address = token.address
         self.entry = entry
-        self.link: Link = classify((job.scope.optional and entry.resolved_url) or entry.url)
+        self.link: Link = classify(entry.final_url if job.scope.optional else entry.url)
         self.platform = platform
         """Whose window it sits in."""
         self.started_at = started_at

@@ -25,7 +25,7 @@ def event_body(token: Token, started_at: datetime) -> Document:
         "recordedAt": iso(started_at),
         "urlCount": len(token.entries),
         "okCount": len(ok),
-        "platforms": sorted({platform_of(entry.resolved_url or entry.url) for entry in ok}),
+        "platforms": sorted({platform_of(entry.final_url) for entry in ok}),
     }
 
 

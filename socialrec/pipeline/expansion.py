@@ -8,10 +8,10 @@ import trio
 from actors import Reply
 from socialrec.model import Answer, Profile, Status, Target
 from socialrec.pipeline.context import Context
-from socialrec.pipeline.entry_pass import MAX_HOPS
 from socialrec.pipeline.job import Scope
 from socialrec.pipeline.reuse import Asker, cause_of
 from socialrec.pipeline.url_lock import Question, UrlLock
+from socialrec.platforms.gather import MAX_HOPS
 from socialrec.platforms.links import classify
 
 _MOST_UNANSWERED = 2000

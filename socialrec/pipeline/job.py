@@ -36,7 +36,7 @@ class Scope:
             return True
         if status is Status.ERROR:
             return entry.due_at is None or entry.due_at <= now
-        return status in NOT_TRIED and catalog.is_possible(classify(entry.resolved_url or entry.url))
+        return status in NOT_TRIED and catalog.is_possible(classify(entry.final_url))
 
 
 @attrs.frozen
@@ -77,12 +77,12 @@ class Job:
         """Whether nothing is open but its input."""
         return self._open <= 1
 
-    def add(self, count: int = 1) -> None:
-        self._open += count
+    def add(self) -> None:
+        self._open += 1
 
-    def done(self, count: int = 1) -> None:
+    def done(self) -> None:
         """Once for each `add`, and once more when the input has ended."""
-        self._open -= count
+        self._open -= 1
         if not self._open:
             self.finished.set()
 

@@ -71,7 +71,7 @@ class Passes:
             job.report(TokenResult(token.address, token))
 
     def _admit_entry(self, job: Job, token: Token, entry: Entry, started_at: datetime, fresh: bool) -> None:
-        platform = platform_of(entry.resolved_url or entry.url)
+        platform = platform_of(entry.final_url)
         if self._has_room(platform, job):
             self._seat(platform, job, token.address, entry.url)
             self._begin(job, token, entry, platform, started_at, fresh).advance()

@@ -84,7 +84,7 @@ def _may_join_venue(token: Token, outcome: Outcome) -> bool:
             others = [entry for entry in token.entries if entry.url != outcome.read.url]
             # Two redirects that are written together cannot see where the other leads.
             return bool(outcome.resolved_url and others) or any(
-                platform_of(entry.resolved_url or entry.url) == placed.row.fields["platform"] for entry in others
+                platform_of(entry.final_url) == placed.row.fields["platform"] for entry in others
             )
     return False
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from socialrec.model import Answer, Entry, Target, Token
 from socialrec.model.status import FAILED
 from socialrec.pipeline.catalog import Catalog
-from socialrec.pipeline.entry_pass import MAX_HOPS
 from socialrec.pipeline.reuse import Asker, Rules
+from socialrec.platforms.gather import MAX_HOPS
 from socialrec.platforms.links import classify
 from socialrec.store import Database
 from socialrec.store.targets import Stored, read_targets

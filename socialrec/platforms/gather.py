@@ -7,6 +7,8 @@ from socialrec.model.status import UNSETTLED
 from socialrec.platforms.contract import Ask, Link
 
 MAX_DEPTH = 2
+MAX_HOPS = 5
+"""How many redirects from one target to another an entry follows."""
 
 
 def bundle_without_rows(answer: Answer) -> Bundle:

@@ -8,6 +8,7 @@ import attrs
 from socialrec.errors import InputError
 from socialrec.model import Document
 from socialrec.platforms.contract import Link
+from socialrec.platforms.gather import MAX_HOPS
 from socialrec.platforms.hints import target_ids
 from socialrec.platforms.images import canonical_image, fingerprints
 from socialrec.platforms.links import classify, classify_raw
@@ -31,7 +32,6 @@ HOW = {
     "image": "has this image",
 }
 
-_MAX_HOPS = 5
 _LAST = datetime(9999, 1, 1, tzinfo=UTC)
 
 
@@ -100,7 +100,7 @@ async def _ways_to(database: Database, raw: str) -> tuple[str, dict[Trait, str]]
             return raw, {Trait(OBJECTS, raw): "link", Trait(AUTHORS, raw): "author"}
     link, image = classify_raw(raw), canonical_image(raw)
     ways: dict[Trait, str] = {}
-    for _ in range(_MAX_HOPS + 1):
+    for _ in range(MAX_HOPS + 1):
         if link is None:
             break
         raw = link.url
