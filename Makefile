@@ -34,7 +34,7 @@ pins:
 bench: .venv-bench/installed
 	.venv-bench/bin/python -m bench $(ARGS)
 
-# Every figure of docs/benchmarks.md. It takes about an hour and a half.
+# Every benchmark of docs/benchmarks.md. Allow an hour or more.
 bench-all: bench $(INSTALLED)
 	.venv-bench/bin/python -m bench scale million --runs 1
 	for part in transport queries live broker_faults kills; do $(BIN)/python -m bench.$$part || exit; done

@@ -53,7 +53,7 @@ async def measure(folder, uri, client, rounds, tokens, latency):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=200)
-    parser.add_argument("--tokens", type=int, default=1000)
+    parser.add_argument("--tokens", type=int, default=500)
     parser.add_argument("--latency", type=float, default=0.02, help="seconds before each reply")
     options = parser.parse_args()
     with (
