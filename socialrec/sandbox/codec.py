@@ -7,13 +7,13 @@ from typing import Any
 
 import attrs
 
-from socialrec.sandbox import facts, options, reports
+from socialrec.sandbox import bad_days, facts, reports
 
 CONTROL_HOST = "control.sandbox.invalid"
 _TAG = "$sandbox"
 _CLASSES = {
     name: value
-    for module in (facts, options, reports)
+    for module in (bad_days, facts, reports)
     for name, value in vars(module).items()
     if isinstance(value, type) and attrs.has(value)
 }

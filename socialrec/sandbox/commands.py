@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from socialrec.sandbox.bad_days import Fault
 from socialrec.sandbox.codec import decode, encode
 from socialrec.sandbox.facts import Fact
 from socialrec.sandbox.faults import ActiveFault
 from socialrec.sandbox.ledger import Ledger
-from socialrec.sandbox.options import Fault, Options
+from socialrec.sandbox.options import Options
 from socialrec.sandbox.reports import ApifyRun, Bill, LoggedRequest, Lookup
 from socialrec.sandbox.stage import Stage
 from socialrec.sandbox.wire import JSON, Reply, Request, text_reply
@@ -21,6 +22,7 @@ class Commands:
         command = getattr(self, f"do_{request.path[1:]}", None)
         if request.method != "POST" or command is None:
             return text_reply(f"there is no command {request.method} {request.path}", 404, "text/plain")
+        self.stage.apify.settle()
         return Reply(200, encode(command(*decode(request.body))), JSON)
 
     def do_reset(self, options: Options) -> None:

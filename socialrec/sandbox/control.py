@@ -18,9 +18,10 @@ import attrs
 import httpx
 import trio
 
+from socialrec.sandbox.bad_days import ActorName, Effect, Fault
 from socialrec.sandbox.codec import CONTROL_HOST, decode, encode
 from socialrec.sandbox.facts import Fact
-from socialrec.sandbox.options import Effect, Fault, Options, ProviderName, check_options
+from socialrec.sandbox.options import Options, ProviderName, check_options
 from socialrec.sandbox.reports import ApifyRun, Bill, LoggedRequest, Lookup
 
 
@@ -58,6 +59,7 @@ class Sandbox:
         target: str | None = None,
         path: str | None = None,
         key: str | None = None,
+        actor: ActorName | None = None,
         times: int | None = None,
         seconds: float | None = None,
         retry_after: float | None = None,
@@ -70,14 +72,24 @@ class Sandbox:
         - "drop": the connection is closed, and nothing is done or billed.
         - "lost_reply": the call is done and billed, then the connection is closed. On Apify, the run starts.
         - "hang": the request is done and billed, and its reply is held until `heal` or `seconds`.
+        - "silence": nothing is done, billed or sent, and the connection is closed at `heal` or `seconds`.
+        - "maintenance", "maintenance_503": an HTML page with status 200 or 503, which is not billed.
         - "broken_json": the body stops halfway.
         - "no_identity": the objects in the reply lack their ids.
-        - "failed_run": an Apify run ends as FAILED, with half of its items.
+        - "renamed_field": the ids are there, under names that end in `_v2`.
+        - "missing": living targets get the provider's reply for those that do not exist.
+        - one of Apify's own, which `bad_days.BAD_DAYS` lists and docs/sandbox.md describes.
 
         It can be narrowed to requests that name a `target` (an id, handle, URL or host), that have `path`
-        within their path and query, or that carry this `key`. The oldest fault that fits applies.
+        within their path and query, that carry this `key`, or that concern one Apify `actor` or its runs.
+        The oldest fault that fits applies.
         """
-        await self._command("fail", Fault(provider, effect, target, path, key, times, seconds, retry_after, body))
+        await self.play(Fault(provider, effect, target, path, key, times, seconds, retry_after, body, actor))
+
+    async def play(self, *faults: Fault) -> None:
+        """Like `fail`, for faults that are already made, as by `bad_days.parse_bad_day`."""
+        for fault in faults:
+            await self._command("fail", fault)
 
     async def heal(self, provider: ProviderName | None = None) -> None:
         """Clears the faults of one provider, or all, and releases the replies that they hold."""

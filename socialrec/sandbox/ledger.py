@@ -2,8 +2,7 @@
 
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
-from itertools import repeat
+from collections.abc import Collection, Iterator, Sequence
 
 import attrs
 
@@ -59,7 +58,14 @@ class Ledger:
             self.charge(provider, reply.items, reply.micros)
         if errand.is_call and not self._continues_a_call(request):
             counts["calls"] += 1
-            self._note_lookups(provider, errand, reply)
+            if not reply.starts_run:
+                kinds = errand.kinds or [errand.kind] * len(errand.ids)
+                self.note_lookups(provider, kinds, errand.ids, reply.unanswered, reply.micros)
+        elif errand.kinds and reply.unanswered:
+            # A spoiled read of a dataset fails, but the run's answer stands: to buy it again is a repeat.
+            for kind, target in zip(errand.kinds, errand.ids, strict=True):
+                if target in reply.unanswered:
+                    self._note_failure(provider, kind, target)
         if reply.next_hop:
             self._next_hops[reply.next_hop] = self._next_hops.get(reply.next_hop, 0) + 1
 
@@ -73,19 +79,29 @@ class Ledger:
             self._next_hops[hop] = awaited - 1
         return awaited > 0
 
-    def _note_lookups(self, provider: ProviderName, errand: Errand, reply: Reply) -> None:
+    def _note_failure(self, provider: ProviderName, kind: str, target: str) -> None:
+        self._failed[provider, kind][target] += 1
+        self.counts[provider]["failed_lookups"] += 1
+
+    def note_lookups(
+        self,
+        provider: ProviderName,
+        kinds: Sequence[str],
+        ids: Sequence[str],
+        unanswered: Collection[str] | None,
+        micros: int,
+    ) -> None:
         counts = self.counts[provider]
-        for kind, target in zip(errand.kinds or repeat(errand.kind), errand.ids, strict=False):
-            if reply.unanswered is None or target in reply.unanswered:
-                self._failed[provider, kind][target] += 1
-                counts["failed_lookups"] += 1
+        for kind, target in zip(kinds, ids, strict=True):
+            if unanswered is None or target in unanswered:
+                self._note_failure(provider, kind, target)
                 continue
             answered = self._answered[provider, kind]
             answered[target] = times = answered.get(target, 0) + 1
             counts["lookups"] += 1
             if times > 1:
                 counts["repeats"] += 1
-                counts["repeat_micros"] += reply.micros // len(errand.ids)
+                counts["repeat_micros"] += micros // len(ids)
 
     def bill(self) -> Bill:
         total = _usage(sum(self.counts.values(), Counter()), self._all_traffic)

@@ -1,10 +1,7 @@
-"""How the sandbox behaves as a whole, and the faults that it can be told to show."""
+"""How the sandbox behaves as a whole."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict, get_args
-
-import attrs
-from attrs.validators import in_, optional
 
 ProviderName = Literal[
     "twitterapi",
@@ -23,8 +20,6 @@ ProviderName = Literal[
     "slack",
 ]
 PROVIDERS: tuple[ProviderName, ...] = get_args(ProviderName)
-
-Effect = Literal["broken_json", "no_identity", "drop", "lost_reply", "hang", "failed_run"]
 
 
 class Options(TypedDict, total=False):
@@ -80,23 +75,3 @@ def check_options(options: Options) -> None:
         raise ValueError(f"rate_scale must be finite and above 0, or None to lift the limits, not {scale}")
     if (gap := options.get("launch_seconds")) is not None and not 0.001 <= gap <= 3600:
         raise ValueError(f"launch_seconds must be from 0.001 to 3600, or None for no launches, not {gap}")
-
-
-@attrs.frozen
-class Fault:
-    """See `Sandbox.fail`."""
-
-    provider: ProviderName | None = attrs.field(validator=optional(in_(PROVIDERS)))
-    effect: int | Effect = attrs.field()
-    target: str | None
-    path: str | None
-    key: str | None
-    times: int | None
-    seconds: float | None
-    retry_after: float | None
-    body: str | None
-
-    @effect.validator
-    def _is_known(self, _: object, effect: object) -> None:
-        if effect not in get_args(Effect) and effect not in range(200, 600):
-            raise ValueError(f"a fault is an HTTP status or one of {get_args(Effect)}, not {effect!r}")

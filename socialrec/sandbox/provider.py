@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from http.client import responses
 from typing import ClassVar
 
@@ -14,6 +14,17 @@ from socialrec.sandbox.wire import Reply, Request, text_reply
 from socialrec.sandbox.world import World
 
 
+@attrs.frozen
+class Mishap:
+    """A fault, as told to a provider that plays it itself."""
+
+    effect: str
+    ids: frozenset[str]
+    """The targets that it strikes."""
+    ends_at: float
+    on_heal: Callable[[Callable[[], None]], None]
+
+
 @attrs.define
 class Errand:
     """A request that has been understood but not yet answered, so that a limit or a fault can step in."""
@@ -22,13 +33,14 @@ class Errand:
     kind: str = ""
     ids: Sequence[str] = ()
     identity: Sequence[str] = ()
-    """The fields that say which object a reply is about."""
+    """The fields that say which object a reply is about, or the marks that a page is read by."""
     is_call: bool = True
     """False for polls and account checks, which are neither calls nor look-ups."""
     kinds: Sequence[str] | None = None
     """The kind of each id, when they differ."""
-    answer_half: Callable[[], Reply] | None = None
-    """Starts an Apify run that fails midway."""
+    actor: str | None = None
+    plays: Mapping[str, Callable[[Mishap], Reply]] = attrs.field(factory=dict)
+    """By effect, what takes the place of `answer`."""
 
 
 class Provider(ABC):

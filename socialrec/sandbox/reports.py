@@ -20,7 +20,7 @@ class Usage:
     lookups: int
     """Answers about a target, "not found" among them. A batch of 50 makes 50."""
     failed_lookups: int
-    """Targets that were named but refused, spoiled by a fault or left without an item."""
+    """Targets that were named but refused, spoiled or falsely answered by a fault, or left without an item."""
     repeats: int
     """Answers about a target that had been answered before."""
     repeat_usd: Decimal

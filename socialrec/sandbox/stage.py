@@ -37,7 +37,7 @@ class Stage:
         self.world = world = World(options)
         self.ledger = Ledger()
         self.faults: list[ActiveFault] = []
-        self.apify = Apify(world, lambda items, micros: self.ledger.charge("apify", -items, -micros))
+        self.apify = Apify(world, lambda: self.ledger)
         self.slack = Slack(world)
         self._rdap, self._shortlinks, self._web = Rdap(world), ShortLinks(world), Web(world)
         providers = (self.apify, self.slack, self._rdap, *(provider(world) for provider in _OTHERS))
@@ -46,7 +46,7 @@ class Stage:
     def heal(self, provider: str | None) -> None:
         for active in self.faults:
             if provider in (None, active.fault.provider):
-                active.healed.set()
+                active.heal()
         self.faults = [active for active in self.faults if not active.healed.is_set()]
 
     def serve(self, request: Request) -> Outcome:
@@ -81,23 +81,17 @@ class Stage:
         return self._rdap if request.host.startswith("rdap.") else self._web
 
     def _answer(self, provider: Provider, request: Request, errand: Errand, fault: ActiveFault | None) -> Reply:
-        effect = fault.fault.effect if fault else None
-        if effect == "drop":
-            return Reply(0, unanswered=None)
-        if fault and isinstance(effect, int):
-            return _unanswered(fault.refusal(provider, request, effect))
+        if fault and (refusal := fault.refusal(provider, request)):
+            return _unanswered(refusal)
         try:
             if refusal := provider.deny(request):
                 return _unanswered(refusal)
             if refusal := provider.throttle(request):
                 self.ledger.counts[provider.name]["rate_limited"] += 1
                 return _unanswered(refusal)
-            reply = errand.answer_half() if effect == "failed_run" and errand.answer_half else errand.answer()
+            return fault.answer(provider, errand) if fault else errand.answer()
         except BadRequest as error:
             return _unanswered(provider.error(request, 400, str(error)))
-        if fault and reply.unanswered is not None:
-            reply.unanswered = {*reply.unanswered, *fault.spoiled_ids(errand)}
-        return reply
 
     def _log(self, provider: Provider, request: Request, errand: Errand, status: int | None) -> None:
         self.ledger.log.append(
@@ -120,7 +114,7 @@ def _unanswered(reply: Reply) -> Reply:
 
 
 def _drops(fault: ActiveFault | None) -> bool:
-    return fault is not None and fault.fault.effect in ("drop", "lost_reply")
+    return fault is not None and fault.fault.effect in ("drop", "silence", "lost_reply")
 
 
 async def _deliver(reply: Reply, errand: Errand, fault: ActiveFault | None, seconds: float) -> Reply | None:
@@ -128,7 +122,7 @@ async def _deliver(reply: Reply, errand: Errand, fault: ActiveFault | None, seco
         reply = await reply.later()
     if fault:
         fault.spoil(reply, errand)
-        if fault.fault.effect == "hang":
+        if fault.fault.effect in ("hang", "silence"):
             await fault.wait_healed()
     await asyncio.sleep(seconds)
     return None if _drops(fault) else reply

@@ -76,6 +76,8 @@ class Reply:
     """The price, in millionths of a dollar."""
     unanswered: Collection[str] | None = ()
     """The ids that this reply says nothing about. None stands for all."""
+    starts_run: bool = False
+    """The run is billed, and its targets counted, as it goes."""
     next_hop: str | None = None
     """Host and target of a request that would only continue this call."""
     later: Callable[[], Awaitable["Reply"]] | None = None

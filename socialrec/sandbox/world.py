@@ -1,7 +1,8 @@
 """What exists: scripted facts first, invention for the rest."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
@@ -55,6 +56,8 @@ class World:
         # An id is a hash of its name, so the way back is remembered as each id is given out.
         self._names: defaultdict[type[Fact], dict[str, str]] = defaultdict(dict)
         self._ids: dict[tuple[type[Fact], str], str] = {}
+        self.hidden: frozenset[str] | None = None
+        """Set while a provider denies that these targets exist."""
         self.script(WELL_KNOWN)
 
     def script(self, facts: Iterable[Fact]) -> None:
@@ -70,11 +73,25 @@ class World:
         if fact.key not in self._facts[type(fact)]:
             self.script([fact])
 
+    @contextmanager
+    def hiding(self, keys: Iterable[str]) -> Iterator[None]:
+        """Within the block these targets are gone, so each provider says so as it does of any that is."""
+        self.hidden = frozenset(keys)
+        try:
+            yield
+        finally:
+            self.hidden = None
+
+    def hides(self, key: str) -> bool:
+        return self.hidden is not None and key in self.hidden
+
     def scripted(self, kind: type[F]) -> dict[str, F]:
         return self._facts[kind]
 
     def find(self, kind: type[F], key: str, vary: Callable[[str, Dice], F] | None = None) -> F:
         """The fact about a target. `vary` invents what sets a living one apart, unless the world is plain."""
+        if self.hides(key):
+            return kind(key, state="gone")
         fact: F | None = self._facts[kind].get(key)
         if fact:
             return fact

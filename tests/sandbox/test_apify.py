@@ -75,7 +75,7 @@ async def test_the_owner_of_an_instagram_post_has_a_profile(ask):
 
 
 async def test_reddits_defaults_cut_a_batch_and_bill_comments(sandbox, ask):
-    _, items = await run(ask, REDDIT, posts(12), "memory=2048")
+    _, items = await run(ask, REDDIT, posts(12))
     assert len(items) == 10
     assert {item["dataType"] for item in items} == {"post", "comment"}
     assert not any("upVotes" in item for item in items)
@@ -92,7 +92,7 @@ async def test_only_a_scripted_reddit_post_is_left_without_an_item(sandbox, ask)
 
 
 async def test_the_charge_cap_cuts_a_run_off(sandbox, ask):
-    ended, items = await run(ask, REDDIT, posts(9, skipComments=True), "maxTotalChargeUsd=0.043")
+    ended, items = await run(ask, REDDIT, posts(9, skipComments=True), "memory=1024&maxTotalChargeUsd=0.043")
     assert (ended["status"], len(items), (await sandbox.bill()).usd) == ("ABORTED", 5, Decimal("0.04"))
 
 

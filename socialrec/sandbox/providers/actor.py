@@ -11,6 +11,8 @@ from socialrec.sandbox.world import World
 Json = dict[str, Any]
 T = TypeVar("T")
 
+IDENTITY = ("id", "parsedId", "shortCode", "ownerId")
+
 
 class Job(NamedTuple):
     """One input of a run."""
@@ -20,6 +22,8 @@ class Job(NamedTuple):
     items: Callable[[], list[Json]]
     refused: bool = False
     """Whether it fails the actor's pattern, which gets the whole run refused."""
+    is_false: bool = False
+    """Whether a fault has put other items in place of the true ones."""
 
 
 @attrs.frozen(kw_only=True)
@@ -32,6 +36,9 @@ class Actor:
     start_price: int = 0
     start_price_per_gb: int = 0
     lowest_cap: int = 0
+    default_memory: int = 1024
+    false_items: Callable[[str, Job, str], list[Json]] = lambda effect, job, entry: []
+    """What a blocked scraper yields for an entry of its input."""
     most_items: Callable[[Json], int | None] = lambda _: None
 
 

@@ -6,12 +6,16 @@ from datetime import datetime
 from functools import partial
 from urllib.parse import unquote
 
-from socialrec.sandbox.provider import Errand, Provider, bearer, phrase
+from socialrec.sandbox.bad_days import Effect, actors_playing
+from socialrec.sandbox.invent import Dice
+from socialrec.sandbox.ledger import Ledger
+from socialrec.sandbox.provider import Errand, Mishap, Provider, bearer, phrase
 from socialrec.sandbox.providers import instagram, reddit, tiktok
-from socialrec.sandbox.providers.actor import Job
+from socialrec.sandbox.providers.actor import IDENTITY, Job
+from socialrec.sandbox.providers.apify_mishaps import FALSE_ITEMS, falsified
 from socialrec.sandbox.providers.apify_runs import Run, cap_of, memory_of
 from socialrec.sandbox.reports import ApifyRun
-from socialrec.sandbox.wire import JSON, BadRequest, Reply, Request, json_reply, text_reply
+from socialrec.sandbox.wire import JSON, BadRequest, Reply, Request, json_reply, redirect, text_reply
 from socialrec.sandbox.world import World
 
 _ACTORS = {
@@ -21,7 +25,8 @@ _ACTORS = {
     "trudax~reddit-scraper-lite": reddit.SCRAPER,
 }
 _SYNC = "run-sync-get-dataset-items"
-_IDENTITY = ("id", "parsedId", "shortCode", "ownerId")
+_STORAGE = "apify-storage.example.com"
+_RUN_EFFECTS: tuple[Effect, ...] = (*FALSE_ITEMS, "failed_run", "endless_run", "ignored_memory")
 _ERRORS = {
     400: ("invalid-input", "Input is not valid"),
     401: ("invalid-token", "Authentication token is not valid"),
@@ -35,28 +40,34 @@ _ERRORS = {
 
 class Apify(Provider):
     name = "apify"
-    hosts = ("api.apify.com",)
+    hosts = ("api.apify.com", _STORAGE)
 
-    def __init__(self, world: World, refund: Callable[[int, int], None]) -> None:
-        """A run is billed whole when it starts. `refund` takes back what an abort saves."""
+    def __init__(self, world: World, ledger: Callable[[], Ledger]) -> None:
         super().__init__(world)
-        self._refund = refund
+        self._ledger = ledger
         self._runs: dict[str, Run] = {}
-        self._active: list[Run] = []
+        self._unsettled: list[Run] = []
+
+    def settle(self) -> None:
+        """Brings the bill up to what the runs have charged by now."""
+        self._unsettled = [run for run in self._unsettled if not run.settle(self._ledger())]
 
     def report(self) -> list[ApifyRun]:
         return [run.report() for run in self._runs.values()]
 
     def read(self, request: Request) -> Errand:
+        if request.host == _STORAGE:
+            return self._read_storage(request)
         match request.method, unquote(request.path).strip("/").split("/"):
             case "POST", ["v2", "acts" | "actors", name, way] if name in _ACTORS and way in ("runs", _SYNC):
                 fields = _ACTORS[name].jobs(self.world, request.json())
                 jobs = [job for listed in fields.values() for job in listed]
                 start = partial(self._start, request, name, fields)
                 ids, kinds = [job.id for job in jobs], [job.kind for job in jobs]
-                return Errand(partial(start, False), ids=ids, kinds=kinds, answer_half=partial(start, True))
+                plays = {str(effect): start for effect in _RUN_EFFECTS if name in actors_playing(effect)}
+                return Errand(partial(start, None), ids=ids, kinds=kinds, actor=name, plays=plays)
             case "GET", ["v2", "acts" | "actors", name, "runs"] if name in _ACTORS:
-                return Errand(partial(self._list, request, name), is_call=False)
+                return Errand(partial(self._list, request, name), is_call=False, actor=name)
             case "GET", ["v2", "users", "me", "limits"]:
                 return Errand(self._limits, is_call=False)
             case _, ["v2", "actor-runs", run_id, *rest] if run_id in self._runs:
@@ -68,23 +79,33 @@ class Apify(Provider):
         return Errand(partial(self.error, request, 404), is_call=False)
 
     def _read_run(self, request: Request, run: Run, path: list[str]) -> Errand:
-        errand = partial(Errand, ids=run.ids, is_call=False)
+        errand = partial(Errand, ids=run.ids, is_call=False, actor=run.actor_name)
         match request.method, path:
             case "GET", []:
                 return errand(partial(_polled, request, run, 200))
             case "GET", ["dataset", "items"]:
-                return errand(partial(_items, request, run, 200), identity=_IDENTITY)
+                answer, empty = partial(_items, request, run, 200), partial(_no_items, request, run)
+                return errand(answer, identity=IDENTITY, kinds=run.kinds, plays={"empty_dataset": empty})
             case "GET", ["key-value-store", "records", "INPUT"]:
-                return errand(partial(Reply, 200, run.request.body, JSON))
+                elsewhere = redirect(f"https://{_STORAGE}{_signed_input(run.id)}", 302)
+                return errand(partial(_input, run), plays={"input_redirect": lambda _: elsewhere})
             case "POST", ["abort"]:
                 return errand(partial(self._abort, run))
         return errand(partial(self.error, request, 404))
+
+    def _read_storage(self, request: Request) -> Errand:
+        run = self._runs.get(request.path.removeprefix("/S").removesuffix("/INPUT"))
+        if run and request.target == _signed_input(run.id):
+            return Errand(partial(_input, run), ids=run.ids, is_call=False, actor=run.actor_name)
+        return Errand(partial(text_reply, "The signature is not valid", 403), is_call=False)
 
     def key(self, request: Request) -> str | None:
         return bearer(request) or request.query.get("token")
 
     def deny(self, request: Request) -> Reply | None:
-        return None if self.key(request) else _error(402, "x402-payment-required", "Payment or a token is required")
+        if self.key(request) or request.host == _STORAGE:
+            return None
+        return _error(402, "x402-payment-required", "Payment or a token is required")
 
     def throttle(self, request: Request) -> Reply | None:
         if request.method != "POST" or not request.path.endswith(("/runs", _SYNC)) or not self._is_limited:
@@ -93,7 +114,8 @@ class Apify(Provider):
         active = self._running()
         if len(active) >= most_runs:
             return _error(402, "concurrent-runs-limit-exceeded", f"At most {most_runs} runs can be under way")
-        if sum(run.memory for run in active) + memory_of(request) > most_gb * 1024:
+        actor = _ACTORS.get(unquote(request.path).split("/")[-2])
+        if actor and sum(run.memory for run in active) + memory_of(request, actor) > most_gb * 1024:
             return _error(402, "actor-memory-limit-exceeded", f"Runs can use {most_gb} GB together")
         return None
 
@@ -112,11 +134,12 @@ class Apify(Provider):
         return self.world.options["quotas"].get(self.name, runs), gigabytes
 
     def _running(self) -> list[Run]:
-        self._active = [run for run in self._active if not run.finished]
-        return self._active
+        self.settle()
+        return self._unsettled
 
-    def _start(self, request: Request, name: str, fields: Mapping[str, list[Job]], fails: bool) -> Reply:
-        actor, memory = _ACTORS[name], memory_of(request)
+    def _start(self, request: Request, name: str, fields: Mapping[str, list[Job]], mishap: Mishap | None) -> Reply:
+        actor = _ACTORS[name]
+        memory = memory_of(request, actor)
         for field, listed in fields.items():
             if positions := ",".join(str(at) for at, job in enumerate(listed) if job.refused):
                 where = f"Values in input.{field} at positions [{positions}]"
@@ -131,7 +154,9 @@ class Apify(Provider):
             refusal.unanswered = None
             return refusal
 
-        run = Run(self.world, secrets.token_hex(9)[:17], name, actor, request, jobs, fails)
+        if mishap and mishap.effect in FALSE_ITEMS:
+            jobs = falsified(self.world, actor, request.json(), fields, mishap)
+        run = Run(self.world, secrets.token_hex(9)[:17], name, actor, request, jobs, mishap)
         if request.path.endswith(_SYNC):
             reply = Reply(201, later=partial(self._run_through, request, run))
         elif request.number("waitForFinish", 0):
@@ -139,12 +164,9 @@ class Apify(Provider):
         else:
             reply = json_reply({"data": run.just_started()}, 201)
         self._runs[run.id] = run
-        self._running().append(run)
-        reply.items, reply.micros, reply.unanswered = (
-            len(run.items),
-            run.price(len(run.items)),
-            run.unanswered,
-        )
+        self._unsettled.append(run)
+        self.settle()
+        reply.starts_run = True
         return reply
 
     async def _run_through(self, request: Request, run: Run) -> Reply:
@@ -156,9 +178,7 @@ class Apify(Provider):
         return _items(request, run, 201)
 
     def _abort(self, run: Run) -> Reply:
-        before = len(run.items)
         run.abort()
-        self._refund(before - len(run.items), run.price(before) - run.price(len(run.items)))
         return json_reply({"data": run.details()})
 
     def _list(self, request: Request, name: str) -> Reply:
@@ -180,7 +200,7 @@ class Apify(Provider):
 
     def _limits(self) -> Reply:
         most_runs, most_gb = self._plan
-        spent = sum(run.price(len(run.items)) for run in self._runs.values())
+        spent = sum(run.price(len(run.items_so_far())) for run in self._runs.values())
         limits = {
             "maxMonthlyUsageUsd": 10_000,
             "maxConcurrentActorJobs": most_runs,
@@ -206,8 +226,25 @@ def _polled(request: Request, run: Run, status: int) -> Reply:
     return Reply(status, later=after_waiting)
 
 
+def _input(run: Run) -> Reply:
+    return Reply(200, run.request.body, JSON)
+
+
+def _signed_input(run_id: str) -> str:
+    return f"/S{run_id}/INPUT?signature={Dice(0, 'signature', run_id).code(30)}"
+
+
 def _items(request: Request, run: Run, status: int) -> Reply:
-    items = run.items_so_far()
+    return _page(request, run.items_so_far(), status)
+
+
+def _no_items(request: Request, run: Run, _: Mishap) -> Reply:
+    reply = _page(request, [], 200)
+    reply.unanswered = set(run.ids)
+    return reply
+
+
+def _page(request: Request, items: list[str], status: int) -> Reply:
     offset, limit = int(request.number("offset", 0)), int(request.number("limit", 999_999_999_999))
     page = items[offset : offset + limit]
     paging = {"Offset": offset, "Limit": limit, "Count": len(page), "Total": len(items)}

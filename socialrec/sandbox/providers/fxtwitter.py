@@ -1,5 +1,6 @@
 """FxTwitter: version 2 and the old route."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 from urllib.parse import unquote
@@ -8,6 +9,7 @@ from socialrec.sandbox.facts import Tweet, XUser
 from socialrec.sandbox.provider import Errand, Provider, phrase
 from socialrec.sandbox.providers import x
 from socialrec.sandbox.wire import Reply, Request, json_reply
+from socialrec.sandbox.world import World
 
 _MESSAGES = {401: "PRIVATE_TWEET", 404: "NOT_FOUND", 500: "API_FAIL", 503: "UPSTREAM_UNAVAILABLE"}
 _DEEPEST_QUOTE = 8  # Scripted quotes can form a ring.
@@ -24,14 +26,9 @@ class FxTwitter(Provider):
             case ["status", key] | [_, "status", key]:
                 return Errand(partial(self._old_status, key), "x_tweet", [key], ("id",))
             case ["2", "profile", key] if key.startswith("id:"):
-                return Errand(
-                    lambda: self._profile(self.world.handle_of(XUser, key[3:])),
-                    "x_user_id",
-                    [key[3:]],
-                    ("id",),
-                )
+                return Errand(partial(self._profile, x.find_user_by_id, key[3:]), "x_user_id", [key[3:]], ("id",))
             case ["2", "profile", key]:
-                return Errand(partial(self._profile, key), "x_profile", [key.lower()], ("id",))
+                return Errand(partial(self._profile, x.find_user, key), "x_profile", [key.lower()], ("id",))
         return self.unknown_path(request)
 
     def deny(self, request: Request) -> Reply | None:
@@ -58,8 +55,8 @@ class FxTwitter(Provider):
         body = self._tweet(tweet, "retweets") if code == 200 else None
         return json_reply({"code": code, "message": _MESSAGES.get(code, "OK"), "tweet": body}, code)
 
-    def _profile(self, handle: str) -> Reply:
-        user = x.find_user(self.world, handle)
+    def _profile(self, find: Callable[[World, str], XUser], key: str) -> Reply:
+        user = find(self.world, key)
         if user.state == "gone":
             return json_reply({"code": 404, "message": "User not found"}, 404)
         if user.state == "suspended":

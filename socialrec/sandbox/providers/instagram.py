@@ -54,6 +54,16 @@ def _failure(fact: Fact, noun: str, about: Json) -> list[Json]:
     return [about | {"error": error, "errorDescription": description}]
 
 
+def _false_items(effect: str, job: Job, entry: str) -> list[Json]:
+    is_post = job.kind == "instagram_post"
+    about = {"url": entry} if is_post else {"url": f"https://www.instagram.com/{job.id}", "username": job.id}
+    if effect == "false_private":
+        attempts = ["Error: Request blocked, retrying with a new session"] * 3
+        signs = {"inputUrl": about["url"], "requestErrorMessages": attempts}
+        return _failure(Fact(job.id, state="private"), "", about | signs)
+    return _failure(Fact(job.id, state="suspended"), "", about) if effect == "false_restricted" else []
+
+
 def _owner(world: World, handle: str) -> Profile:
     return world.profile(world.find(InstagramUser, handle.lower()), lambda dice: str(10**9 + dice.below(10**11)))
 
@@ -125,5 +135,5 @@ def _profile_items(world: World, user: InstagramUser, posts: int | None) -> list
     return [item]
 
 
-SCRAPER = Actor(jobs=_url_jobs, item_price=2700)
-PROFILE_SCRAPER = Actor(jobs=_name_jobs, item_price=2600)
+SCRAPER = Actor(jobs=_url_jobs, item_price=2700, false_items=_false_items)
+PROFILE_SCRAPER = Actor(jobs=_name_jobs, item_price=2600, false_items=_false_items)

@@ -22,6 +22,8 @@ class Listing(NamedTuple):
 
 
 def find_token(world: World, upstream: str, address: str) -> Listing | None:
+    if world.hides(address):
+        return None
     scripted = world.scripted(Token)
     if fact := scripted.get(f"{upstream}:{address}") or scripted.get(address):
         return _scripted(world, fact) if fact.state == "alive" else None
@@ -39,6 +41,8 @@ def find_token(world: World, upstream: str, address: str) -> Listing | None:
 
 def launches(world: World, upstream: str, first_ms: int, last_ms: int, newest_first: bool) -> Iterator[Listing]:
     """The launches in a stretch of time, both ends included."""
+    if world.hidden is not None:
+        return iter(())
     scripted = world.scripted(Token)
     dated = {fact.id for fact in scripted.values() if fact.created_at}
     known = filter(None, (find_token(world, upstream, address) for address in dated))

@@ -131,5 +131,6 @@ SCRAPER = Actor(
     item_price=4000,
     start_price_per_gb=20_000,
     lowest_cap=40_000,
+    default_memory=2048,
     most_items=lambda given: field(given, "maxItems", 10),
 )

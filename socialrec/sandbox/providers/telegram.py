@@ -26,7 +26,7 @@ class Telegram(Provider):
                 answer = self._feed
             case [name, *_]:
                 answer = self._card
-        return Errand(partial(answer, name), "tg_channel", [name.lower()], ("markup",))
+        return Errand(partial(answer, name), "tg_channel", [name.lower()], ("tgme",))
 
     def _find(self, name: str) -> tuple[TelegramChat, Profile]:
         chat = self.world.find(TelegramChat, name.lower(), _varied)

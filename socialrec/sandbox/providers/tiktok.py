@@ -70,6 +70,12 @@ def _profile(world: World, user: TikTokUser, name: str, count: int) -> list[Json
     return [video | {"input": name, "fromProfileSection": "videos"} for video in videos]
 
 
+def _false_items(effect: str, job: Job, entry: str) -> list[Json]:
+    if job.kind == "tiktok_video":
+        return [_error("POST_NOT_FOUND_OR_PRIVATE", entry)]
+    return [_error("NOT_FOUND", f"https://www.tiktok.com/@{job.id}") | {"input": entry}]
+
+
 def _author(world: World, handle: str) -> Json:
     profile = world.profile(world.find(TikTokUser, handle.lower()), tiktok_id)
     return {
@@ -120,4 +126,4 @@ def _video(world: World, video: TikTokVideo) -> Json:
     }
 
 
-SCRAPER = Actor(jobs=_jobs, item_price=3700, start_price=6000, lowest_cap=500_000)
+SCRAPER = Actor(jobs=_jobs, item_price=3700, start_price=6000, lowest_cap=500_000, false_items=_false_items)

@@ -114,9 +114,8 @@ class TwitterApi(Provider):
         return self._billed(json_reply({**_SUCCESS, "data": data}), 1, 18)
 
     def _users_by_id(self, ids: list[str]) -> Reply:
-        found = {user_id: x.find_user(self.world, self.world.handle_of(XUser, user_id)) for user_id in ids}
-        shown = ((user_id, self._user(user)) for user_id, user in found.items() if user.state in _VISIBLE)
-        users = [user for user_id, user in shown if user["id"] == user_id]
+        found = (x.find_user_by_id(self.world, user_id) for user_id in dict.fromkeys(ids))
+        users = [self._user(user) for user in found if user.state in _VISIBLE]
         return self._billed(json_reply({**_SUCCESS, "users": users}), len(users), 10 if len(ids) >= 100 else 18)
 
     def _community(self, ids: list[str]) -> Reply:

@@ -39,8 +39,8 @@ class Jupiter(_Upstream):
             mints = request.listed("query")
             return Errand(lambda: self._rows(request, self.known(mints, 100)), "token", mints, ("id",))
         if request.path == "/tokens/v2/recent":
-            recent = launches(self.world, self.name, 0, int(request.at * 1000), newest_first=True)
-            return Errand(partial(self._rows, request, islice(recent, 30)), identity=("id",))
+            recent = partial(launches, self.world, self.name, 0, int(request.at * 1000), newest_first=True)
+            return Errand(lambda: self._rows(request, islice(recent(), 30)), identity=("id",))
         return self.unknown_path(request)
 
     def throttle(self, request: Request) -> Reply | None:

@@ -19,6 +19,12 @@ def find_user(world: World, handle: str) -> XUser:
     return world.find(XUser, handle.lower(), lambda key, dice: XUser(key, embedded_bio=dice.percent(80)))
 
 
+def find_user_by_id(world: World, user_id: str) -> XUser:
+    user = find_user(world, world.handle_of(XUser, user_id))
+    resold = user.state != "gone" and profile_of(world, user).id != user_id
+    return XUser(user.id, state="gone") if resold or world.hides(user_id) else user
+
+
 def story_of(world: World, tweet: Tweet) -> Story:
     return world.story(tweet, snowflake_time(tweet.id))
 

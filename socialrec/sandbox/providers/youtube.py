@@ -52,7 +52,7 @@ class YouTube(Provider):
                 return Errand(partial(self._oembed, video[1]), "youtube_video", [video[1]], ("title",))
             case ["c" | "user", name, *_] | [name] if name not in ("", "oembed"):
                 name = name.removeprefix("@").lower()
-                return Errand(partial(self._page, request, name), "youtube_custom", [name], ("markup",))
+                return Errand(partial(self._page, request, name), "youtube_custom", [name], ("canonical",))
         return self.unknown_path(request)
 
     def key(self, request: Request) -> str | None:
@@ -86,7 +86,8 @@ class YouTube(Provider):
         return _listing(request, "video", ids, [self._video(video) for video in found if video.state == "alive"])
 
     def _channels(self, request: Request, keys: list[str], by_id: bool) -> Reply:
-        handles = [self.world.handle_of(YouTubeChannel, key) for key in keys] if by_id else keys
+        shown = [key for key in keys if not self.world.hides(key)]
+        handles = [self.world.handle_of(YouTubeChannel, key) for key in shown] if by_id else shown
         found = map(self._find_channel, reversed(dict.fromkeys(handles)))
         items = [_channel(channel, profile) for channel, profile in found if channel.state == "alive"]
         return _listing(request, "channel", keys, items[: int(request.number("maxResults", 5))])
