@@ -14,7 +14,7 @@ State = Literal["alive", "gone", "suspended", "private", "no_item", "refused"]
 """The last two are Apify's: a run leaves the input without an item, or the input gets its batch refused."""
 Upstream = Literal["jupiter", "dexscreener", "solanatracker"]
 Pattern = Literal["landing", "article", "undated_article", "app_shell", "parked", "bare"]
-ChatKind = Literal["channel", "restricted_channel", "group", "bot", "user"]
+ChatKind = Literal["channel", "restricted_channel", "hidden_channel", "group", "bot", "user", "reserved"]
 
 WRAPPED_SOL = "So11111111111111111111111111111111111111112"
 
@@ -78,8 +78,12 @@ class Post(Fact):
 
 @attrs.frozen(kw_only=True)
 class XUser(Account):
+    """A known `user_id` under a new handle frees the old handle, and the account's posts move with it."""
+
     embedded_bio: bool = True
     """Whether twitterapi.io gives the bio where it embeds this user as an author."""
+    embedded_link: bool = True
+    """False leaves out only `profile_bio` there: the bio shows, and the link does not."""
 
     fates = ("gone", "gone", "gone", "suspended", "suspended", "private")
 
@@ -92,6 +96,10 @@ class Tweet(Post):
     """The id of the retweeted tweet."""
     links: Sequence[str] = ()
     photo: str | None = None
+    article: str | None = None
+    """The title of the article that the tweet only links to. `text` is then the article's preview."""
+    age_gated: bool = False
+    """FxTwitter gives the tombstone `unavailable`, while twitterapi.io shows the tweet."""
 
     fates = ("gone", "gone", "gone", "suspended", "private")
     author_type = XUser
@@ -207,10 +215,13 @@ class TelegramChat(Account):
     """`name` is the title, `bio` the description and `followers` the subscribers or members."""
 
     kind: ChatKind = "channel"
-    """A restricted channel has a card but no feed."""
+    """A restricted channel has a card but no feed, and a hidden one only a bare card. A reserved name
+    redirects to telegram.org."""
     guard_bot: str | None = None
     """Makes a channel a portal whose button opens this bot."""
     posts: Sequence[str] | None = None
+    custom_emoji: int = 0
+    """How many end each post. Each adds about 160 bytes to the feed."""
 
 
 @attrs.frozen

@@ -92,7 +92,7 @@ class ActiveFault:
             reply.body = reply.body[: len(reply.body) // 2]
         elif effect in ("no_identity", "renamed_field") and effect not in errand.plays and reply.status == 200:
             # In a reply about one target, the field need not sit beside the name that was asked for.
-            whole = effect == "renamed_field" and len(self._struck_ids(errand)) == len(errand.ids)
+            whole = len(self._struck_ids(errand)) == len(errand.ids)
             spoil_identity(reply, errand, None if whole else self._target, rename=effect == "renamed_field")
 
     def _struck_ids(self, errand: Errand) -> Sequence[str]:

@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
-from socialrec.sandbox.facts import WELL_KNOWN, Account, Fact, Post
+import attrs
+
+from socialrec.sandbox.facts import WELL_KNOWN, Account, Fact, Post, XUser
 from socialrec.sandbox.invent import Dice, author_of, living_name, lot
 from socialrec.sandbox.options import DEFAULTS, Options
 
@@ -56,6 +58,8 @@ class World:
         # An id is a hash of its name, so the way back is remembered as each id is given out.
         self._names: defaultdict[type[Fact], dict[str, str]] = defaultdict(dict)
         self._ids: dict[tuple[type[Fact], str], str] = {}
+        self._first_handles: dict[str, str] = {}
+        self._new_handles: dict[str, str] = {}
         self.hidden: frozenset[str] | None = None
         """Set while a provider denies that these targets exist."""
         self.script(WELL_KNOWN)
@@ -63,10 +67,32 @@ class World:
     def script(self, facts: Iterable[Fact]) -> None:
         for fact in facts:
             self._facts[type(fact)][fact.key] = fact
-            if isinstance(fact, Account) and fact.user_id:
+            if isinstance(fact, XUser) and fact.user_id:
+                self._claim(fact, fact.user_id)
+            elif isinstance(fact, Account) and fact.user_id:
                 self.remember(type(fact), fact.user_id, fact.key)
             for other in fact.implied():
                 self.assume(other)
+
+    def _claim(self, user: XUser, user_id: str) -> None:
+        """An X account has one handle at a time."""
+        old = self.recall(XUser, user_id) or user.key
+        if old != user.key:
+            if user.state == "gone":
+                return
+            self._rename(user_id, old, user.id)
+        self.remember(XUser, user_id, user.key)
+
+    def _rename(self, user_id: str, old: str, new: str) -> None:
+        holder = self._facts[XUser].get(old)
+        if holder is None or holder.user_id in (None, user_id):
+            self._facts[XUser][old] = XUser(old, state="gone")
+        first = self._first_handles.setdefault(user_id, old)
+        self._new_handles[first] = new
+        for kind, facts in self._facts.items():
+            if issubclass(kind, Post) and kind.author_type is XUser:
+                theirs = [post for post in facts.values() if (post.author or "").lower() == old]
+                facts.update({post.key: attrs.evolve(post, author=new) for post in theirs})
 
     def assume(self, fact: Fact) -> None:
         """Makes a fact hold, unless its target is scripted."""
@@ -126,6 +152,10 @@ class World:
         dice = self.dice(kind.__name__, key)
         user_id = given(account.user_id, self._ids.get((kind, key), new_id(dice)))
         self.remember(kind, user_id, key)
+        if kind is XUser and user_id in self._first_handles:
+            # A rename leaves the invented age and counters as they were.
+            dice = self.dice(kind.__name__, self._first_handles[user_id])
+            new_id(dice)
         return Profile(
             account.id,
             user_id,
@@ -141,8 +171,11 @@ class World:
     def story(self, post: Post, created: int | None = None) -> Story:
         dice = self.dice(type(post).__name__, post.id)
         likes = self.counter(dice, 5)
+        author = post.author or author_of(self.options["seed"], post.id)
+        if not post.author and post.author_type is XUser:
+            author = self._new_handles.get(author, author)
         return Story(
-            post.author or author_of(self.options["seed"], post.id),
+            author,
             dice.title(),
             given(post.text, f"{dice.sentence()} {dice.sentence()}"),
             given(post.likes, likes),

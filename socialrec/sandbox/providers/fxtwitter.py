@@ -64,8 +64,8 @@ class FxTwitter(Provider):
         return json_reply({"code": 200, "message": "OK", "user": self._user(user)})
 
     def _tweet(self, tweet: Tweet, shares_field: str, depth: int = 0) -> dict[str, Any]:
-        if tweet.state != "alive":
-            reason = "deleted" if tweet.state == "gone" else tweet.state
+        if tweet.state != "alive" or tweet.age_gated:
+            reason = {"gone": "deleted", "alive": "unavailable"}.get(tweet.state, tweet.state)
             return {
                 "type": "tombstone",
                 "reason": reason,
@@ -99,6 +99,13 @@ class FxTwitter(Provider):
             "provider": "twitter",
             "reposted_by": None,
         }
+        if tweet.article:
+            link = x.wrapped(x.article_url(self.world, tweet))
+            status |= {
+                "text": "",
+                "raw_text": {"text": link, "display_text_range": [0, len(link)], "facets": []},
+                "article": {"id": x.article_id(self.world, tweet), "title": tweet.article, "preview_text": story.text},
+            }
         if tweet.quotes and depth < _DEEPEST_QUOTE:
             status["quote"] = self._tweet(x.find_tweet(self.world, tweet.quotes), shares_field, depth + 1)
         return status
@@ -128,7 +135,7 @@ class FxTwitter(Provider):
 
 
 def _code(tweet: Tweet) -> int:
-    return {"alive": 200, "private": 401}.get(tweet.state, 404)
+    return {"alive": 404 if tweet.age_gated else 200, "private": 401}.get(tweet.state, 404)
 
 
 def _raw_text(text: str, tweet: Tweet) -> dict[str, Any]:

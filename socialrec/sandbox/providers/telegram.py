@@ -13,6 +13,11 @@ _KINDS: tuple[ChatKind, ...] = (*("channel",) * 14, *("group",) * 7, "restricted
 _GUARDS = ("safeguard",) * 6 + ("delugebuybot", "safeguard_verify_gate_bot", "safeguardd_bot")
 _INVITATION = "Click below to verify you&#39;re human"
 _LOGO = "https://telegram.org/img/t_logo_2x.png"
+_HOME = "//telegram.org/"
+_EMOJI = (
+    '<tg-emoji emoji-id="5368324170671202286"><i class="emoji" '
+    "style=\"background-image:url('//telegram.org/img/emoji/40/F09F9A80.png')\"><b>🚀</b></i></tg-emoji>"
+)
 
 
 class Telegram(Provider):
@@ -34,6 +39,8 @@ class Telegram(Provider):
 
     def _feed(self, name: str) -> Reply:
         chat, profile = self._find(name)
+        if chat.kind == "reserved":
+            return redirect(_HOME, 302)
         if chat.state != "alive" or chat.kind != "channel":
             return redirect(f"https://t.me/{name}", 302, next_hop=f"t.me/{name}")
         name, title = escape(profile.handle), escape(profile.name)
@@ -44,6 +51,7 @@ class Telegram(Provider):
             texts = [dice.sentence() for _ in range(6 + dice.below(15))]
         else:
             texts = [_markup(text) for text in chat.posts]
+        texts = [text + _EMOJI * chat.custom_emoji for text in texts]
         views = _abbreviated(profile.followers // 3)
         posts = [
             _post(name, title, number, text, views, profile.created + number * DAY, "")
@@ -57,7 +65,11 @@ class Telegram(Provider):
     def _card(self, name: str) -> Reply:
         chat, profile = self._find(name)
         if chat.state != "alive":
-            return text_reply(_empty_card(escape(name)))
+            return text_reply(_bare_card(escape(name), "contact", "Send Message"))
+        if chat.kind == "hidden_channel":
+            return text_reply(_bare_card(escape(name), "view posts by", "View in Telegram"))
+        if chat.kind == "reserved":
+            return redirect(_HOME, 302)
         name, title, count = escape(profile.handle), escape(profile.name), _grouped(profile.followers)
         verb, button, extras = {
             "group": (
@@ -139,12 +151,12 @@ def _card_page(head: str, body: str) -> str:
 <div class="tgme_body_wrap"><div class="tgme_page">\n{body}\n</div></div></div></body></html>"""
 
 
-def _empty_card(name: str) -> str:
+def _bare_card(name: str, offer: str, button: str) -> str:
     title = f"Telegram: Contact @{name}"
     body = f"""<div class="tgme_page_icon"><i class="tgme_icon_user"></i></div>
-<div class="tgme_page_description">If you have <strong>Telegram</strong>, you can contact \
+<div class="tgme_page_description">If you have <strong>Telegram</strong>, you can {offer} \
 <a class="tgme_username_link" href="tg://resolve?domain={name}">@{name}</a> right away.</div>
-{_action(name, "Send Message")}"""
+{_action(name, button)}"""
     return _card_page(_head(title, title, _LOGO, "", '<meta name="robots" content="noindex, nofollow">'), body)
 
 

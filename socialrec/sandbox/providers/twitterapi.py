@@ -158,6 +158,9 @@ class TwitterApi(Provider):
         for link in tweet.links:
             urls.append(_url_entity(link, len(text) + 1))
             text += " " + urls[-1]["url"]
+        if tweet.article:
+            urls = [_url_entity(x.article_url(self.world, tweet), 0)]
+            text = urls[0]["url"]
         retweeted = self._inner(tweet.retweets, nested)
         if retweeted and "author" in retweeted:
             text = f"RT @{retweeted['author']['userName']}: {retweeted['text']}"[:140]
@@ -215,10 +218,10 @@ class TwitterApi(Provider):
         author["url"] = f"https://x.com/{profile.handle}"
         author["twitterUrl"] = f"https://twitter.com/{profile.handle}"
         author["createdAt"] = x.x_date(profile.created)
-        if user.embedded_bio:
-            author["profile_bio"] = {"description": profile.bio, "entities": _bio_entities(profile)}
-        else:
+        if not user.embedded_bio:
             author["description"] = ""
+        elif user.embedded_link:
+            author["profile_bio"] = {"description": profile.bio, "entities": _bio_entities(profile)}
         return author
 
     def _user(self, user: XUser) -> Json:

@@ -33,6 +33,14 @@ def profile_of(world: World, user: XUser) -> Profile:
     return world.profile(user, lambda dice: snowflake(dice, dice.past()))
 
 
+def article_id(world: World, tweet: Tweet) -> str:
+    return snowflake(world.dice("article", tweet.id), snowflake_time(tweet.id))
+
+
+def article_url(world: World, tweet: Tweet) -> str:
+    return f"https://x.com/i/article/{article_id(world, tweet)}"
+
+
 def x_date(seconds: int) -> str:
     return time.strftime("%a %b %d %H:%M:%S +0000 %Y", time.gmtime(seconds))
 
