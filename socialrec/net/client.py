@@ -108,6 +108,7 @@ class Http:
 
     async def _run(self, exchange: _Exchange, max_bytes: int, truncate: bool, follow: Follow) -> Response:
         first_origin = None
+        hops: tuple[Response, ...] = ()
         for _ in range(1 + MAX_HOPS):
             origin, target = split(exchange.url)
             if first_origin is None:
@@ -121,9 +122,12 @@ class Http:
                 if not location or (callable(follow) and not follow(location)):
                     encoding = reply.headers.get("content-encoding", "")
                     body, truncated = await read_body(stream, encoding, max_bytes, truncate)
-                    return Response(reply.status_code, reply.headers, body, exchange.url, truncated)
+                    return Response(
+                        reply.status_code, reply.headers, body, exchange.url, truncated, exchange.method, hops
+                    )
             finally:
                 await stream.aclose()
+            hops += (Response(reply.status_code, reply.headers, b"", exchange.url, method=exchange.method),)
             exchange.redirect(reply.status_code, location)
         raise TooManyRedirects("too_many_redirects")
 

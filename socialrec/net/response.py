@@ -28,6 +28,10 @@ class Response:
     url: str
     """The URL as it was given, or the last one that a redirect led to."""
     truncated: bool = False
+    method: str = "GET"
+    """Of the request that this answers. A redirect can turn a POST into a GET."""
+    hops: tuple["Response", ...] = ()
+    """The redirects that were followed on the way here, in order, without their bodies."""
 
     def __repr__(self) -> str:
         return f"<Response {self.status}, {len(self.body)} bytes>"  # The URL can be a secret.

@@ -85,3 +85,19 @@ async def test_one_deadline_covers_all_hops(http, world):
     world.routes["/"] = slow
     with pytest.raises(TimedOut):
         await http.get(SITE, follow=True, seconds=0.25)
+
+
+async def test_a_reply_holds_the_redirects_that_led_to_it(http, world):
+    world.routes = {"/a": redirect("/b", 307), "/b": redirect("http://other.example/c", 303)}
+    response = await http.request("POST", f"{SITE}/a", follow=True)
+    assert [(hop.method, hop.url, hop.status, hop.headers["location"], hop.body) for hop in response.hops] == [
+        ("POST", f"{SITE}/a", 307, "/b", b""),
+        ("POST", f"{SITE}/b", 303, "http://other.example/c", b""),
+    ]
+    assert (response.method, response.url) == ("GET", "http://other.example/c")
+
+
+async def test_a_redirect_that_was_not_followed_is_no_hop(http, world):
+    world.routes["/"] = redirect("/next")
+    response = await http.request("POST", SITE)
+    assert (response.method, response.hops) == ("POST", ())
