@@ -12,6 +12,7 @@ import httpx
 import trio
 
 from socialrec.net.body import ACCEPT_ENCODING, read_body
+from socialrec.net.cookies import Cookies
 from socialrec.net.errors import NetError, TimedOut, TooManyRedirects
 from socialrec.net.headers import Headers, checked
 from socialrec.net.network import Dialler, Network, Resolver
@@ -46,6 +47,7 @@ class _Exchange:
     headers: Headers
     secrets: Headers
     sent: bool = False
+    cookies: Cookies | None = None
 
     def note_sent(self) -> None:
         self.sent = True
@@ -128,6 +130,9 @@ class Http:
             finally:
                 await stream.aclose()
             hops += (Response(reply.status_code, reply.headers, b"", exchange.url, method=exchange.method),)
+            if "set-cookie" in reply.headers:
+                exchange.cookies = exchange.cookies or Cookies()
+                exchange.cookies.keep(origin, target, reply.headers)
             exchange.redirect(reply.status_code, location)
         raise TooManyRedirects("too_many_redirects")
 
@@ -138,6 +143,8 @@ class Http:
             **exchange.headers,
             **exchange.secrets,
         }
+        if exchange.cookies and (cookie := exchange.cookies.header(origin, target)):
+            headers[b"Cookie"] = b"%s; %s" % (headers[b"Cookie"], cookie) if b"Cookie" in headers else cookie
         only_reads = exchange.method in ("GET", "HEAD")
         if exchange.content is not None:
             headers.setdefault(b"Content-Type", b"application/json")

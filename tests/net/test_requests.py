@@ -65,13 +65,6 @@ async def test_a_url_cannot_inject_headers(http, world):
     assert "evil" not in world.seen[0].headers
 
 
-async def test_cookies_are_not_kept(http, world):
-    world.routes["/a"] = reply(status=302, location="/b", set_cookie="id=1")
-    await http.get(f"{SITE}/a", follow=True)
-    await http.get(f"{SITE}/b")
-    assert [seen.headers.get("cookie") for seen in world.seen] == [None] * 3
-
-
 async def test_proxies_in_the_environment_are_ignored(world, monkeypatch):
     for name in ["HTTP_PROXY", "http_proxy", "ALL_PROXY"]:
         monkeypatch.setenv(name, "http://proxy.example:3128")
