@@ -1,41 +1,44 @@
 """Reads a body up to a cap. httpx would inflate each chunk whole, which turns 61 kB into 63 MB."""
 
-import zlib
 from collections.abc import AsyncIterable
 
-from socialrec.net.errors import BrokenReply, TooLarge
+from socialrec.net.errors import BrokenReply, NoLastChunk, TooLarge
+from socialrec.net.inflaters import ERRORS, INFLATERS
 
-ACCEPT_ENCODING = b"gzip"
-_INFLATABLE = frozenset({"gzip", "x-gzip", "deflate"})
-_COMPRESSED = _INFLATABLE | {"br", "zstd", "compress"}
-_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+ACCEPT_ENCODING = b"gzip, deflate, br, zstd"
+_COMPRESSED = frozenset({*INFLATERS, "compress"})
 
 
 async def read_body(chunks: AsyncIterable[bytes], encoding: str, max_bytes: int, truncate: bool) -> tuple[bytes, bool]:
     """The body, and whether it was cut."""
     # As in browsers, a name that is no compression (sites send "utf-8" and "none") is ignored.
     layers = [name for name in encoding.lower().replace(",", " ").split() if name in _COMPRESSED]
-    inflater = zlib.decompressobj(_GZIP_OR_ZLIB) if layers else None
+    inflater = None
     body = bytearray()
-    is_empty = True
-    async for chunk in chunks:
-        is_empty = False
-        if inflater is None:
-            body += chunk
-        elif len(layers) > 1 or layers[0] not in _INFLATABLE:
-            raise BrokenReply("unknown_encoding")
-        elif inflater.eof:
-            break  # zlib would hoard whatever follows the end.
-        else:
-            try:
-                body += inflater.decompress(chunk, max_bytes + 1 - len(body))
-            except zlib.error as error:
-                raise BrokenReply("bad_compression") from error
-        if len(body) > max_bytes:
-            if not truncate:
-                raise TooLarge("body_too_large")
-            del body[max_bytes:]
-            return bytes(body), True
-    if inflater is not None and not inflater.eof and not is_empty:
+    try:
+        async for chunk in chunks:
+            if not layers:
+                body += chunk
+            elif len(layers) > 1 or layers[0] not in INFLATERS:
+                raise BrokenReply("unknown_encoding")
+            else:
+                inflater = inflater or INFLATERS[layers[0]]()
+                if inflater.is_over:
+                    break  # zlib would hoard whatever follows the end.
+                body += inflater.inflate(chunk, max_bytes + 1 - len(body))
+            if len(body) > max_bytes:
+                if not truncate:
+                    raise TooLarge("body_too_large")
+                del body[max_bytes:]
+                return bytes(body), True
+    except ERRORS as error:
+        raise BrokenReply("bad_compression") from error
+    except NoLastChunk:
+        # Browsers show such a page. Only the end of a compressed stream proves that nothing is missing.
+        if inflater is None or not inflater.is_over:
+            if truncate and body:
+                return bytes(body), True
+            raise BrokenReply("cut_short") from None
+    if inflater is not None and not inflater.is_whole:
         raise BrokenReply("cut_short")
     return bytes(body), False

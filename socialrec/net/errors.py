@@ -45,6 +45,10 @@ class BrokenReply(NetError):
     """The reply was cut short, is not HTTP, or cannot be inflated."""
 
 
+class NoLastChunk(BrokenReply):
+    """The connection closed between two chunks. A transport tells this to `read_body`, and no caller sees it."""
+
+
 class BadJson(NetError):
     """The body is not JSON. `reply` is its start."""
 

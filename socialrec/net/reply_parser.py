@@ -1,18 +1,20 @@
 """Turns the bytes of a connection into replies, one after another. It does no I/O."""
 
-import re
-
 import httptools
 
-from socialrec.net.errors import BrokenReply, TooLarge
+from socialrec.net.errors import BrokenReply, NoLastChunk, TooLarge
+from socialrec.net.mending import is_idle_coding, mended
 
 MAX_HEADER_BYTES = 64 * 1024
-_END_OF_HEADERS = re.compile(rb"\r?\n\r?\n")
-_LENGTH_LINE = re.compile(rb"\r?\ncontent-length:([^\r\n]*)", re.IGNORECASE)
+_CODING_NAME_LENGTH = len(b"transfer-encoding")
 
 
 class _Surplus(Exception):
     """Stops the parser at bytes that no request asked for."""
+
+
+class _Sloppy(Exception):
+    """Stops the parser at a header that it would take differently from a browser."""
 
 
 class ReplyParser:
@@ -29,6 +31,7 @@ class ReplyParser:
         self._headers_only = headers_only
         self._bytes_without_body = 0
         self._start = bytearray()
+        self._is_mended = self._is_between_chunks = False
         self.status = 0
         """0 until the headers of the final reply are in."""
         self.headers: list[tuple[bytes, bytes]] = []
@@ -44,6 +47,8 @@ class ReplyParser:
     def feed(self, data: bytes) -> None:
         """Takes the next bytes, or none if the connection has closed."""
         if not data:
+            if self.status and self._is_between_chunks:
+                raise NoLastChunk("cut_short")
             if not self.status or self._has_stated_length():
                 raise BrokenReply("cut_short" if self.has_begun else "no_reply")
             self.is_complete = True
@@ -53,10 +58,10 @@ class ReplyParser:
         self._bytes_without_body += len(data)
         try:
             self._parse(data)
-        except BrokenReply as error:
-            if self.status or "Content-Length" not in str(error.__cause__):
+        except BrokenReply:
+            if self.status or not self._start.lstrip().startswith(b"HTTP/"):
                 raise
-            self._parse_with_one_length()
+            self._parse_mended()
         # One rule bounds headers, interim replies, chunk extensions and trailers.
         if self._bytes_without_body > MAX_HEADER_BYTES and not self.is_complete:
             raise TooLarge("headers_too_large")
@@ -70,6 +75,8 @@ class ReplyParser:
 
     def on_header(self, name: bytes, value: bytes) -> None:
         if not self.status:
+            if len(name) == _CODING_NAME_LENGTH and is_idle_coding(name, value):
+                raise _Sloppy
             self.headers.append((name, value.strip()))
 
     def on_headers_complete(self) -> None:
@@ -88,10 +95,17 @@ class ReplyParser:
         self._bytes_without_body = 0
         self.body.append(data)
 
+    def on_chunk_header(self) -> None:
+        self._is_between_chunks = False
+
+    def on_chunk_complete(self) -> None:
+        self._is_between_chunks = True
+
     def on_message_complete(self) -> None:
         if self.status:
             self.is_complete = True
-            self.is_reusable = self._parser.should_keep_alive()
+            # Where a mended reply ends is our reading, so no other request may rest on it.
+            self.is_reusable = self._parser.should_keep_alive() and not self._is_mended
 
     def _parse(self, data: bytes) -> None:
         try:
@@ -101,15 +115,13 @@ class ReplyParser:
             if not self.is_complete:
                 raise BrokenReply("bad_http") from error
 
-    def _parse_with_one_length(self) -> None:
-        """Some proxies repeat Content-Length. RFC 9110 lets us read that, and httptools cannot."""
-        if (end := _END_OF_HEADERS.search(self._start)) is None:
+    def _parse_mended(self) -> None:
+        if (start := mended(bytes(self._start))) is None:
             return  # The parser repeats its complaint when more comes.
-        head, rest = bytes(self._start[: end.start()]), self._start[end.start() :]
-        lengths = {length.strip() for length in b",".join(_LENGTH_LINE.findall(head)).split(b",")}
         self._parser = self._new_parser()
+        self._is_mended = True
         self.headers.clear()
-        self._parse(b"%s\r\ncontent-length: %s%s" % (_LENGTH_LINE.sub(b"", head), b",".join(lengths), rest))
+        self._parse(start)
 
     def _has_stated_length(self) -> bool:
         return any(name.lower() in (b"content-length", b"transfer-encoding") for name, _ in self.headers)

@@ -11,12 +11,12 @@ import attrs
 import httpx
 import webencodings
 
+from socialrec.net.content_type import parse_content_type
 from socialrec.net.errors import BadJson
 
 MAX_RETRY_AFTER = 24 * 3600.0
 _REPLY_EXCERPT = 2000
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
-_CHARSET = re.compile(r""";\s*charset=["']?([\w.:-]+)""", re.IGNORECASE | re.ASCII)
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 
@@ -55,10 +55,15 @@ class Response:
         return min(max(wait.total_seconds(), 0), MAX_RETRY_AFTER)
 
     @property
+    def content_type(self) -> str | None:
+        """The media type in lower case, such as `text/html`, without parameters. None if no valid one is given."""
+        return parse_content_type(self.headers.get("content-type", ""))[0]
+
+    @property
     def charset(self) -> str | None:
         """The web's name for the encoding in Content-Type, or None if browsers know no such encoding."""
-        label = _CHARSET.search(self.headers.get("content-type", ""))
-        encoding = webencodings.lookup(label[1]) if label else None
+        label = parse_content_type(self.headers.get("content-type", ""))[1]
+        encoding = webencodings.lookup(label) if label else None
         return encoding.name if encoding else None
 
     def text(self) -> str:

@@ -5,14 +5,17 @@ import random
 import tracemalloc
 import zlib
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
+import brotli
 import pytest
 import trio
+from backports import zstd
 from hypothesis import given
 from hypothesis import strategies as st
 
 from socialrec.net import BrokenReply, NetError, TimedOut, TooLarge
+from socialrec.net.body import read_body
 from socialrec.net.reply_parser import ReplyParser
 from tests.net.world import endlessly, ours_only, reply, then_close
 
@@ -20,7 +23,24 @@ SITE = "http://site.example"
 OK = b"HTTP/1.1 200 OK\r\n"
 CHUNKED = OK + b"transfer-encoding: chunked\r\n\r\n"
 GZIP = OK + b"content-encoding: gzip\r\n\r\n"
-COMPRESSORS = {"gzip": gzip.compress, "X-Gzip": gzip.compress, "deflate": zlib.compress}
+COMPRESSORS = {
+    "gzip": gzip.compress,
+    "X-Gzip": gzip.compress,
+    "deflate": zlib.compress,
+    "Deflate": partial(zlib.compress, wbits=-15),
+    "DEFLATE": gzip.compress,
+    "br": partial(brotli.compress, quality=4, lgwin=24),
+    "zstd": zstd.compress,
+}
+
+
+def chunk(data):
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
+def zstd_with_window(bits):
+    compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: bits})
+    return compressor.compress(b"body") + compressor.flush()
 
 
 @cache
@@ -56,14 +76,46 @@ async def test_a_compression_bomb_is_never_inflated_past_the_cap(http, world, en
         (reply(b"plain", content_encoding="gzip"), "bad_compression"),
         (reply(gzip.compress(b"body")[:-9], content_encoding="gzip"), "cut_short"),
         (reply(gzip.compress(gzip.compress(b"body")), content_encoding="gzip, gzip"), "unknown_encoding"),
-        (reply(b"body", content_encoding="br"), "unknown_encoding"),
+        (reply(b"body", content_encoding="compress"), "unknown_encoding"),
+        (reply(b"<html>plain</html>", content_encoding="br"), "bad_compression"),
+        (reply(b"<html>plain</html>", content_encoding="zstd"), "bad_compression"),
+        (reply(zstd_with_window(24), content_encoding="zstd"), "bad_compression"),
+        (reply(zstd.compress(b"") * 2000, content_encoding="zstd"), "bad_compression"),
     ],
-    ids=["not gzip", "cut gzip", "gzip in gzip", "not asked for"],
+    ids=[
+        "not gzip",
+        "cut gzip",
+        "gzip in gzip",
+        "not asked for",
+        "not br",
+        "not zstd",
+        "wide window",
+        "endless frames",
+    ],
 )
 async def test_what_cannot_be_inflated_is_a_broken_reply(http, world, answer, reason):
     world.routes["/"] = answer
     with pytest.raises(BrokenReply, match=reason):
         await http.get(SITE)
+
+
+@pytest.mark.parametrize("encoding", COMPRESSORS)
+@pytest.mark.parametrize("size", [1, 7, 5000])
+async def test_compressed_bytes_can_arrive_in_any_pieces_but_must_all_arrive(encoding, size):
+    async def pieces(data):
+        for start in range(0, len(data), size):
+            yield data[start : start + size]
+
+    body = random.Random(1).randbytes(500) * 2000
+    packed = COMPRESSORS[encoding](body)
+    assert await read_body(pieces(packed), encoding, len(body), False) == (body, False)
+    with pytest.raises(BrokenReply, match="cut_short"):
+        await read_body(pieces(packed[:-2]), encoding, len(body), True)
+
+
+async def test_every_frame_of_zstd_is_read(http, world):
+    world.routes["/"] = reply(zstd_with_window(23) + zstd.compress(b" and soul"), content_encoding="zstd")
+    assert (await http.get(SITE)).body == b"body and soul"
 
 
 async def test_an_encoding_that_is_no_compression_or_has_no_body_is_ignored(http, world):
@@ -144,7 +196,8 @@ async def test_endless_interim_replies_are_refused(http, world):
         OK + b"content-length: -1\r\n\r\n",
         OK + b"content-length: 1\r\ncontent-length: 2\r\n\r\nab",
         OK + b"content-length: " + b"9" * 30 + b"\r\n\r\nab",
-        CHUNKED + b"2\r\nab\r\n",
+        CHUNKED,
+        CHUNKED + b"2\r\nab\r\n5\r\ncd",
         CHUNKED + b"zz\r\nab\r\n0\r\n\r\n",
         b"HTTP/1.1 101 Switching\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\nframes",
     ],
@@ -205,7 +258,61 @@ async def test_a_reply_can_arrive_a_byte_at_a_time(http, world, rest):
     assert (response.headers["name"], response.body) == ("value", b"body")
 
 
-PIECES = [OK, CHUNKED, reply(b"ab"), b"HTTP/1.1 100 X\r\n", b"content-length: 1\r\n", b"\r\n", b"1\r\n", b"0"]
+@ours_only
+@pytest.mark.parametrize("before", [b"", b"HTTP/1.1 103 Hints\r\nlink: a\r\n\r\n"], ids=["alone", "after hints"])
+@pytest.mark.parametrize(
+    "line",
+    [b"Made By: me", b"Server : mine", b"no colon here", b": nameless", b"caf\xe9: 1", b"Transfer-Encoding: identity"],
+)
+async def test_an_odd_header_line_spoils_neither_the_reply_nor_its_other_headers(http, world, before, line):
+    data = before + OK + b"a: 1\r\n" + line + b"\r\nb: 2\r\n 3\r\ncontent-length: 4\r\n\r\nbody"
+    world.routes["/"] = data
+    response = await http.get(SITE)
+    assert (response.headers["a"], response.headers["b"], response.body) == ("1", "2 3", b"body")
+    assert "link" not in response.headers
+    await http.get(SITE)
+    assert len(world.dialled) == 2
+
+    parser = ReplyParser()
+    for byte in data:
+        parser.feed(bytes([byte]))
+    assert (parser.is_complete, b"".join(parser.body)) == (True, b"body")
+
+
+@ours_only
+async def test_an_identity_body_can_end_with_the_connection(http, world):
+    world.routes["/"] = then_close(OK + b"transfer-encoding: identity\r\n\r\nbody")
+    assert (await http.get(SITE)).body == b"body"
+
+
+@ours_only
+async def test_a_body_with_no_last_chunk_is_given_only_as_a_truncated_one(http, world):
+    world.routes["/"] = then_close(CHUNKED + chunk(b"body"))
+    response = await http.get(SITE, truncate=True)
+    assert (response.body, response.truncated) == (b"body", True)
+    with pytest.raises(BrokenReply, match="cut_short"):
+        await http.get(SITE)
+
+
+@ours_only
+async def test_a_whole_compressed_body_needs_no_last_chunk(http, world):
+    head = OK + b"content-encoding: gzip\r\ntransfer-encoding: chunked\r\n\r\n"
+    world.routes["/"] = then_close(head + chunk(gzip.compress(b"body")))
+    response = await http.get(SITE)
+    assert (response.body, response.truncated) == (b"body", False)
+
+
+PIECES = [
+    b"odd line\r\n",
+    OK,
+    CHUNKED,
+    reply(b"ab"),
+    b"HTTP/1.1 100 X\r\n",
+    b"content-length: 1\r\n",
+    b"\r\n",
+    b"1\r\n",
+    b"0",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=8)), st.booleans())

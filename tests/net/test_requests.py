@@ -30,7 +30,7 @@ async def test_the_url_is_sent_as_a_browser_would_but_with_no_credentials(http, 
         "host": "xn--bcher-kva.example:8080",
         "user-agent": f"socialrec/{version('socialrec')}",
         "accept": "*/*",
-        "accept-encoding": "gzip",
+        "accept-encoding": "gzip, deflate, br, zstd",
     }
 
 

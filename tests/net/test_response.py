@@ -81,3 +81,23 @@ def test_retry_after_is_bounded_seconds_or_nothing(value, seconds):
 def test_retry_after_can_be_a_date():
     in_an_hour = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
     assert response(retry_after=in_an_hour).retry_after == pytest.approx(3600, abs=60)
+
+
+@pytest.mark.parametrize(
+    ("values", "content_type", "charset"),
+    [
+        ([], None, None),
+        (["html"], None, None),
+        (["Text/HTML ;Charset='GBK'"], "text/html", "gbk"),
+        (["text/html", "text/html; charset=gbk"], "text/html", "gbk"),
+        (["text/html; charset=gbk", "text/html"], "text/html", "gbk"),
+        (["text/html; charset=gbk", "text/html; charset=big5"], "text/html", "big5"),
+        (["text/plain; charset=gbk", "text/html"], "text/html", None),
+        (["text/plain, text/html; charset=gbk"], "text/html", "gbk"),
+        (["text/html", "*/*", "", "nonsense"], "text/html", None),
+        (['text/html; a=",text/plain;charset=big5"; charset=gbk; charset=big5'], "text/html", "gbk"),
+    ],
+)
+def test_several_content_types_are_read_as_browsers_read_them(values, content_type, charset):
+    page = Response(200, httpx.Headers([("content-type", value) for value in values]), b"", "https://site.example/")
+    assert (page.content_type, page.charset) == (content_type, charset)
