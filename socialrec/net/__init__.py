@@ -1,10 +1,13 @@
 """The one way out to the web. It is safe by default, because token launchers choose the URLs."""
 
 from socialrec.net.client import Http, open_http
+from socialrec.net.descriptors import MAX_CONNECTIONS, raise_file_limit
 from socialrec.net.errors import (
     BadCertificate,
     BadJson,
     BrokenReply,
+    ForbiddenAnswer,
+    LocalFailure,
     NetError,
     NoSuchHost,
     Refused,
@@ -13,7 +16,6 @@ from socialrec.net.errors import (
     TooManyRedirects,
     Unreachable,
 )
-from socialrec.net.pool import MAX_CONNECTIONS
 from socialrec.net.response import Response
 
 __all__ = [
@@ -21,7 +23,9 @@ __all__ = [
     "BadCertificate",
     "BadJson",
     "BrokenReply",
+    "ForbiddenAnswer",
     "Http",
+    "LocalFailure",
     "NetError",
     "NoSuchHost",
     "Refused",
@@ -31,4 +35,5 @@ __all__ = [
     "TooManyRedirects",
     "Unreachable",
     "open_http",
+    "raise_file_limit",
 ]

@@ -29,3 +29,8 @@ def is_public(address: IPv4Address | IPv6Address) -> bool:
         if address not in _GLOBAL_UNICAST:
             return False
     return address.is_global and not any(address in network for network in _SPECIAL)
+
+
+def is_null(address: IPv4Address | IPv6Address) -> bool:
+    """What a DNS filter answers for a name that it blocks."""
+    return (getattr(address, "ipv4_mapped", None) or address).is_unspecified

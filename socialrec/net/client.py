@@ -9,10 +9,10 @@ from typing import Any, TypedDict, Unpack, cast
 
 import attrs
 import httpx
-import trio
 
 from socialrec.net.body import ACCEPT_ENCODING, read_body
 from socialrec.net.cookies import Cookies
+from socialrec.net.deadline import Deadline
 from socialrec.net.errors import NetError, TimedOut, TooManyRedirects
 from socialrec.net.headers import Headers, checked
 from socialrec.net.network import Dialler, Network, Resolver
@@ -46,6 +46,7 @@ class _Exchange:
     content: bytes | None
     headers: Headers
     secrets: Headers
+    deadline: Deadline
     sent: bool = False
     cookies: Cookies | None = None
 
@@ -90,17 +91,18 @@ class Http:
         """Gives the reply, whatever its status, or raises a `NetError`.
 
         `secrets` are headers that never follow a redirect to another origin. A request that has any is taken
-        to cost money, and is never sent twice. `seconds` is the deadline for everything, redirects included.
+        to cost money, and is never sent twice. `seconds` is the deadline for everything, redirects included,
+        except the wait for a free connection.
         `max_bytes` caps the inflated body, which `truncate` cuts rather than fails. `follow` can be a
         function that is asked about each next URL; when it says no, the redirect itself is the reply.
 
         A request that is cancelled may have been sent.
         """
         content = None if json is None else jsonlib.dumps(json, separators=(",", ":")).encode()
-        exchange = _Exchange(method, url, content, {}, {})
+        exchange = _Exchange(method, url, content, {}, {}, Deadline(self._seconds if seconds is None else seconds))
         try:
             exchange.headers, exchange.secrets = checked(headers), checked(secrets)
-            with trio.move_on_at(trio.current_time() + (self._seconds if seconds is None else seconds)):
+            with exchange.deadline.scope:
                 return await self._run(exchange, max_bytes, truncate, follow)
             raise TimedOut("timeout")
         except NetError as error:
@@ -159,6 +161,7 @@ class Http:
             extensions={
                 "target": target,
                 "on_send": exchange.note_sent,
+                "deadline": exchange.deadline,
                 "repeatable": only_reads and not exchange.secrets,
             },
         )

@@ -17,12 +17,20 @@ class Refused(NetError):
     """Our own guard said no, to a scheme, an address, a URL or a header."""
 
 
+class ForbiddenAnswer(Refused):
+    """The URL is fine, but its name resolved to no public address. Our own DNS filter or proxy may have said so."""
+
+
 class NoSuchHost(NetError):
     """The resolver works, and says that the name has no address."""
 
 
 class Unreachable(NetError):
     """No connection could be made. The fault may be on our side."""
+
+
+class LocalFailure(Unreachable):
+    """The fault is on our side, and says nothing about the host."""
 
 
 class BadCertificate(NetError):

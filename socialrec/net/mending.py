@@ -4,7 +4,7 @@ import re
 
 _END_OF_HEADERS = re.compile(rb"\r?\n\r?\n")
 _FOLD = re.compile(rb"\r?\n[ \t]+")
-_INTERIM = re.compile(rb"HTTP/\S+ 1\d\d")
+_INTERIM = re.compile(rb"HTTP/\S+ 1(?!01)\d\d")
 _NAME = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
 
 

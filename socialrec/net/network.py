@@ -4,14 +4,14 @@ import errno
 import socket
 import ssl
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from ipaddress import ip_address
 
 import httpx
 import trio
 
-from socialrec.net.addresses import is_public
-from socialrec.net.errors import BadCertificate, NoSuchHost, Refused, Unreachable
+from socialrec.net.addresses import is_null, is_public
+from socialrec.net.descriptors import NONE_LEFT
+from socialrec.net.errors import BadCertificate, ForbiddenAnswer, LocalFailure, NoSuchHost, Unreachable
 from socialrec.net.origins import literal_address
 from socialrec.net.resolver import NO_SUCH_NAME
 from socialrec.net.sockets import start_tls
@@ -26,8 +26,6 @@ _SECONDS_BEFORE_NEXT_ADDRESS = 4
 _CONNECT_REASONS: dict[int | None, str] = {
     errno.ECONNREFUSED: "connection_refused",
     errno.ENETUNREACH: "no_network",
-    errno.EMFILE: "no_descriptors",
-    errno.ENFILE: "no_descriptors",
 }
 
 
@@ -39,15 +37,7 @@ class Network:
         self._tls_lock = trio.Lock()
 
     async def connect(self, host: str, port: int) -> socket.socket:
-        # One address at a time, not a race, so that a connection never holds more than one descriptor.
-        *earlier, last = await self._addresses(host)
-        for address in earlier:
-            with trio.move_on_after(_SECONDS_BEFORE_NEXT_ADDRESS), suppress(OSError):
-                return await self._dialler(address, port)
-        try:
-            return await self._dialler(last, port)
-        except OSError as error:
-            raise Unreachable(_CONNECT_REASONS.get(error.errno, "connect_failed")) from error
+        return await _first_to_connect(await self._addresses(host), port, self._dial, _SECONDS_BEFORE_NEXT_ADDRESS)
 
     async def connect_tls(self, host: str, port: int) -> socket.socket:
         try:
@@ -56,14 +46,23 @@ class Network:
         except ssl.SSLCertVerificationError as error:
             raise BadCertificate("bad_certificate") from error
         except OSError as error:
-            raise Unreachable(_CONNECT_REASONS.get(error.errno, "tls_failed")) from error
+            raise _failure(error, "tls_failed") from error
 
     async def tls_context(self) -> ssl.SSLContext:
         async with self._tls_lock:
             if self._tls is None:
                 # Reading the root certificates takes a third of a second.
-                self._tls = await trio.to_thread.run_sync(httpx.create_ssl_context)
+                try:
+                    self._tls = await trio.to_thread.run_sync(httpx.create_ssl_context)
+                except OSError as error:
+                    raise LocalFailure("no_descriptors" if error.errno in NONE_LEFT else "no_tls_roots") from error
             return self._tls
+
+    async def _dial(self, address: str, port: int) -> socket.socket:
+        try:
+            return await self._dialler(address, port)
+        except OSError as error:
+            raise _failure(error, "connect_failed") from error
 
     async def _addresses(self, host: str) -> Sequence[str]:
         if literal_address(host):
@@ -73,11 +72,32 @@ class Network:
         except OSError as error:
             if isinstance(error, socket.gaierror) and error.errno in NO_SUCH_NAME:
                 raise NoSuchHost("no_such_host") from error
-            raise Unreachable(_CONNECT_REASONS.get(error.errno, "resolver_failed")) from error
+            raise _failure(error, "resolver_failed") from error
         public = [address for address in found if is_public(ip_address(address))]
         if not public:
-            raise Refused("private_address")
+            is_blocked = any(is_null(ip_address(address)) for address in found)
+            raise ForbiddenAnswer("null_address" if is_blocked else "private_address")
         # IPv4 first: where it is missing it fails at once, while broken IPv6 tends to hang.
         version_4 = [address for address in public if ":" not in address]
         version_6 = [address for address in public if ":" in address]
         return version_4[:_ADDRESSES_PER_FAMILY] + version_6[:_ADDRESSES_PER_FAMILY]
+
+
+async def _first_to_connect(addresses: Sequence[str], port: int, connect: Dialler, seconds: float) -> socket.socket:
+    # One address at a time, not a race, so that a connection never holds more than one descriptor.
+    *earlier, last = addresses
+    for address in earlier:
+        with trio.move_on_after(seconds):
+            try:
+                return await connect(address, port)
+            except LocalFailure:
+                raise
+            except Unreachable:
+                pass
+    return await connect(last, port)
+
+
+def _failure(error: OSError, reason: str) -> Unreachable:
+    if error.errno in NONE_LEFT:
+        return LocalFailure("no_descriptors")
+    return Unreachable(_CONNECT_REASONS.get(error.errno, reason))

@@ -6,11 +6,10 @@ from collections import OrderedDict, deque
 import attrs
 import trio
 
+from socialrec.net.deadline import Deadline
 from socialrec.net.reply_parser import ReplyParser
 from socialrec.net.sockets import is_quiet
 
-MAX_CONNECTIONS = 768
-"""Busy and idle together. It leaves a quarter of the usual 1,024 descriptors to the rest of the process."""
 IDLE_SECONDS = 4
 """Many servers hang up after five. Leaving first keeps a request from crossing their goodbye on the wire."""
 
@@ -38,11 +37,12 @@ class Pool:
         self._idle: dict[Server, deque[Connection]] = {}
         self._is_closed = False
 
-    async def enter(self) -> None:
+    async def enter(self, deadline: Deadline) -> None:
         try:
             self._places.acquire_nowait()  # Saves a trip through the scheduler.
         except trio.WouldBlock:
-            await self._places.acquire()
+            with deadline.paused(since=trio.current_time()):
+                await self._places.acquire()
 
     def take(self, server: Server) -> Connection | None:
         """An idle connection that is still open. With None, there is room to open one."""
@@ -70,6 +70,9 @@ class Pool:
 
     def close(self) -> None:
         self._is_closed = True
+        self.close_idle()
+
+    def close_idle(self) -> None:
         while self._expiries:
             self._close_oldest()
 

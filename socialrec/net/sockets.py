@@ -12,6 +12,8 @@ from typing import TypeVar
 
 from trio.lowlevel import wait_readable, wait_writable
 
+from socialrec.net.descriptors import check_one_is_free
+
 T = TypeVar("T")
 # More than a TLS record, so a read leaves nothing decrypted behind that waiting on the socket would miss.
 _READ_SIZE = 64 * 1024
@@ -41,7 +43,11 @@ async def start_tls(sock: socket.socket, context: ssl.SSLContext, host: str) -> 
         sock = secured = context.wrap_socket(
             sock, server_hostname=host.removesuffix("."), do_handshake_on_connect=False
         )
-        await _when_ready(secured, secured.do_handshake)
+        try:
+            await _when_ready(secured, secured.do_handshake)
+        except ssl.SSLCertVerificationError:
+            check_one_is_free()  # The roots in SSL_CERT_DIR are opened during the handshake.
+            raise
     except BaseException:
         sock.close()
         raise

@@ -4,6 +4,7 @@
 
 - `target`: the path and query, as in httpcore.
 - `on_send`: to be called before the first byte leaves.
+- `deadline`: a `Deadline`, to be paused while the request waits for a connection.
 - `repeatable`: whether sending the request twice would do no harm.
 
 A transport fails with a `NetError`.
@@ -14,20 +15,26 @@ from typing import Self
 import httpx
 import trio
 
-from socialrec.net.errors import BrokenReply
+from socialrec.net.deadline import Deadline
+from socialrec.net.descriptors import connections_allowed
+from socialrec.net.errors import BrokenReply, LocalFailure
 from socialrec.net.network import Network
-from socialrec.net.pool import MAX_CONNECTIONS, Connection, Pool, Server
+from socialrec.net.pool import Connection, Pool, Server
 from socialrec.net.sockets import receive, send_all
+
+_SECONDS_FOR_A_DESCRIPTOR = 30
+_SECONDS_BETWEEN_TRIES = 0.2
 
 
 class Transport(httpx.AsyncBaseTransport):
-    def __init__(self, network: Network, max_connections: int = MAX_CONNECTIONS) -> None:
+    def __init__(self, network: Network, max_connections: int | None = None) -> None:
         self._network = network
-        self._pool = Pool(max_connections)
+        self._pool = Pool(max_connections or connections_allowed())
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         server = (request.url.scheme, request.url.raw_host, request.url.port)
-        await self._pool.enter()
+        deadline = request.extensions["deadline"]
+        await self._pool.enter(deadline)
         connection = None
         try:
             connection = self._pool.take(server)
@@ -35,7 +42,7 @@ class Transport(httpx.AsyncBaseTransport):
                 connection.close()
                 connection = None
             if connection is None:
-                connection = await self._connect(server)
+                connection = await self._connect_patiently(server, deadline)
                 await _ask(connection, request)
         except BaseException:
             self._pool.leave(connection)
@@ -45,6 +52,20 @@ class Transport(httpx.AsyncBaseTransport):
 
     async def aclose(self) -> None:
         self._pool.close()
+
+    async def _connect_patiently(self, server: Server, deadline: Deadline) -> Connection:
+        """The pool fits the file limit, but the rest of the process, or of the system, can take more than its share."""
+        last_try = trio.current_time() + _SECONDS_FOR_A_DESCRIPTOR
+        while True:
+            began = trio.current_time()
+            try:
+                return await self._connect(server)
+            except LocalFailure as error:
+                if error.reason != "no_descriptors" or began >= last_try:
+                    raise
+            self._pool.close_idle()
+            with deadline.paused(since=began):
+                await trio.sleep(_SECONDS_BETWEEN_TRIES)
 
     async def _connect(self, server: Server) -> Connection:
         scheme, host, port = server

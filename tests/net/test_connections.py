@@ -1,6 +1,5 @@
 """Reuse of connections, and the bounds on them."""
 
-import resource
 import socket
 from functools import partial
 
@@ -144,17 +143,45 @@ async def test_many_tasks_and_hosts_stay_within_the_cap_and_get_their_own_replie
 
 
 @ours_only
-async def test_a_request_that_found_no_place_was_not_sent_and_a_cancelled_one_frees_its_place(world):
+async def test_the_wait_for_a_place_is_not_timed_and_a_cancelled_request_frees_its_place(world, mock_clock):
     world.routes["/never"] = never
-    async with world.open(transport=partial(Transport, max_connections=1)) as http:
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(http.get, f"{SITE}/never")
+    holder, bodies = trio.CancelScope(), []
+
+    async def hold():
+        with holder:
+            await http.get(f"{SITE}/never", seconds=1000)
+
+    async def wait():
+        bodies.append((await http.get(SITE, seconds=1)).body)
+
+    async with world.open(transport=partial(Transport, max_connections=1)) as http, trio.open_nursery() as nursery:
+        for task in (hold, wait):
+            nursery.start_soon(task)
             await trio.testing.wait_all_tasks_blocked()
-            with pytest.raises(TimedOut) as caught:
-                await http.get(SITE, seconds=0.01)
-            nursery.cancel_scope.cancel()
-        assert not caught.value.sent
-        assert (await http.get(SITE)).body == b"ok"
+        mock_clock.jump(500)
+        await trio.testing.wait_all_tasks_blocked()
+        assert bodies == []
+        holder.cancel()
+    assert bodies == [b"ok"]
+
+
+@ours_only
+async def test_the_deadline_runs_on_after_the_wait(world, autojump_clock):
+    ended = []
+
+    async def stall(address, port):
+        await trio.sleep_forever()
+
+    async def ask():
+        with pytest.raises(TimedOut):
+            await http.get(SITE, seconds=10)
+        ended.append(trio.current_time())
+
+    small = partial(Transport, max_connections=1)
+    async with world.open(dialler=stall, transport=small) as http, trio.open_nursery() as nursery:
+        for _ in range(3):
+            nursery.start_soon(ask)
+    assert ended == [10, 20, 30]
 
 
 @ours_only
@@ -167,21 +194,6 @@ async def test_idle_connections_expire(world, mock_clock):
         mock_clock.jump(IDLE_SECONDS)
         await http.get("http://site0.example")
         assert (sockets.open, len(world.dialled)) == (1, 4)
-
-
-async def test_running_out_of_descriptors_is_unreachable_and_not_sent(world):
-    async def dial_with_none_left(address, port):
-        limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
-        try:
-            return await world.dial(address, port)
-        finally:
-            resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-
-    async with world.open(dialler=dial_with_none_left) as http:
-        with pytest.raises(Unreachable, match="no_descriptors") as caught:
-            await http.get(SITE)
-    assert not caught.value.sent
 
 
 async def test_a_refused_connection_is_unreachable_and_not_sent(world):

@@ -1,6 +1,5 @@
 """Only public addresses are dialled. The resolver and the dialler are injected, so no packet leaves."""
 
-import errno
 import socket
 from contextlib import suppress
 
@@ -9,7 +8,7 @@ import trio
 from hypothesis import given
 from hypothesis import strategies as st
 
-from socialrec.net import NoSuchHost, Refused, Unreachable, network
+from socialrec.net import ForbiddenAnswer, NoSuchHost, Refused, Unreachable, network
 from socialrec.net.origins import MAX_URL_LENGTH, split
 from tests.net.world import PUBLIC, no_such_name, redirect
 
@@ -40,11 +39,22 @@ async def test_a_private_address_is_refused_however_it_is_spelled(http, world):
     assert (world.resolved, world.dialled) == ([], [])
 
 
-async def test_a_name_of_a_private_address_is_refused(http, world):
-    for address in [*PRIVATE_ADDRESSES, "fe80::1%eth0"]:
+async def test_a_name_of_a_private_or_null_address_is_refused_as_the_resolvers_answer(http, world):
+    null = ["0.0.0.0", "::", "::ffff:0.0.0.0"]
+    for address in [*PRIVATE_ADDRESSES, *null, "fe80::1%eth0"]:
         world.names["site.example"] = [address]
-        assert await refusal(http, "http://site.example/") == ("private_address", False), address
+        with pytest.raises(ForbiddenAnswer) as caught:
+            await http.get("http://site.example/")
+        reason = "null_address" if address in null else "private_address"
+        assert (caught.value.reason, caught.value.sent) == (reason, False), address
     assert world.dialled == []
+
+
+async def test_what_the_url_itself_names_is_not_put_down_to_the_resolver(http):
+    for url in ["http://0.0.0.0/", "http://10.0.0.1/", "http://localhost/", "ftp://site.example/"]:
+        with pytest.raises(Refused) as caught:
+            await http.get(url)
+        assert caught.type is Refused
 
 
 @pytest.mark.parametrize("address", [PUBLIC, "2606:2800:220:1::1", f"64:ff9b::{PUBLIC}"])
@@ -120,7 +130,6 @@ def test_any_text_is_either_refused_or_safe_to_write_into_a_request(text):
         (no_such_name(), NoSuchHost, "no_such_host"),
         (socket.gaierror(socket.EAI_AGAIN, "Temporary failure"), Unreachable, "resolver_failed"),
         (socket.gaierror(socket.EAI_FAIL, "Failure"), Unreachable, "resolver_failed"),
-        (OSError(errno.EMFILE, "Too many open files"), Unreachable, "no_descriptors"),
     ],
 )
 async def test_only_a_name_that_does_not_exist_is_no_such_host(http, world, error, kind, reason):

@@ -6,11 +6,13 @@ import threading
 import pytest
 import trio
 
+from socialrec.net import MAX_CONNECTIONS, resolver
 from socialrec.net.resolver import SystemResolver
 from tests.net.world import PUBLIC, no_such_name
 
 
-async def test_slow_names_delay_neither_other_names_nor_other_users_of_threads():
+async def test_slow_names_delay_neither_other_names_nor_other_users_of_threads(monkeypatch):
+    monkeypatch.setattr(resolver, "connections_allowed", lambda: MAX_CONNECTIONS)
     release = threading.Event()
     stalled = []
 
@@ -55,3 +57,15 @@ async def test_no_such_name_is_believed_only_while_other_names_resolve(is_online
 
 async def test_the_real_call_gives_plain_addresses():
     assert await SystemResolver()("127.0.0.1") == ["127.0.0.1"]
+
+
+async def test_a_name_is_not_called_missing_for_trouble_that_ended_at_once():
+    asked = []
+
+    def look_up(host):
+        asked.append(host)
+        if len(asked) == 1:
+            raise no_such_name()
+        return [PUBLIC]
+
+    assert await SystemResolver(look_up)("site.example") == [PUBLIC]
