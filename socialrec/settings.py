@@ -114,6 +114,8 @@ class Settings:
     slack_webhook_url: str | None = attrs.field(default=None, repr=False)
     api_token: str | None = attrs.field(default=None, repr=False)
 
+    user_agent: str | None = None
+    """The User-Agent of our requests, in place of `socialrec/VERSION`."""
     gateway: str | None = None
     rate_scale: float = attrs.field(default=1, validator=_positive)
     """Multiplies every rate limit; `inf` lifts them. Honoured only with a gateway."""

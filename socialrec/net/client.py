@@ -1,10 +1,10 @@
 """The rules of a request, whatever the transport: its deadline, its redirects and its secrets."""
 
 import json as jsonlib
+import os
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 from typing import Any, TypedDict, Unpack, cast
 
 import attrs
@@ -13,10 +13,11 @@ import httpx
 from socialrec.net.body import ACCEPT_ENCODING, read_body
 from socialrec.net.cookies import Cookies
 from socialrec.net.deadline import Deadline
-from socialrec.net.errors import NetError, TimedOut, TooManyRedirects
-from socialrec.net.headers import Headers, checked
+from socialrec.net.errors import NetError, ProxyFailed, TimedOut, TooManyRedirects
+from socialrec.net.headers import Headers, agent_header, checked
 from socialrec.net.network import Dialler, Network, Resolver
 from socialrec.net.origins import Origin, parse_gateway, split
+from socialrec.net.proxies import Proxies
 from socialrec.net.resolver import SystemResolver
 from socialrec.net.response import Response, redirect_location
 from socialrec.net.sockets import dial
@@ -62,12 +63,18 @@ class _Exchange:
 class Http:
     """Made by `open_http`. Any number of tasks can share one."""
 
-    def __init__(self, transport: httpx.AsyncBaseTransport, gateway: httpx.URL | None, seconds: float) -> None:
+    def __init__(
+        self,
+        transport: httpx.AsyncBaseTransport,
+        gateway: httpx.URL | None,
+        seconds: float,
+        user_agent: str | None = None,
+    ) -> None:
         self._transport = transport
         self._gateway = gateway
         self._seconds = seconds
         self._default_headers = {
-            b"User-Agent": f"socialrec/{version('socialrec')}".encode(),
+            b"User-Agent": agent_header(user_agent),
             b"Accept": b"*/*",
             b"Accept-Encoding": ACCEPT_ENCODING,
         }
@@ -104,7 +111,7 @@ class Http:
             exchange.headers, exchange.secrets = checked(headers), checked(secrets)
             with exchange.deadline.scope:
                 return await self._run(exchange, max_bytes, truncate, follow)
-            raise TimedOut("timeout")
+            raise ProxyFailed("proxy_timeout") if exchange.deadline.awaits_proxy else TimedOut("timeout")
         except NetError as error:
             kind, reason = type(error), error.reason
         # A new error, raised outside the handler, has no cause that could name the URL.
@@ -172,12 +179,18 @@ async def open_http(
     gateway: str | None,
     seconds: float = 30,
     *,
+    user_agent: str | None = None,
+    environ: Mapping[str, str] = os.environ,
     resolver: Resolver | None = None,
     dialler: Dialler = dial,
     tls: ssl.SSLContext | None = None,
     transport: Callable[[Network], httpx.AsyncBaseTransport] = Transport,
 ) -> AsyncIterator[Http]:
-    """With a `gateway`, every request goes there in plain HTTP, with its own path and Host header."""
+    """With a `gateway`, every request goes there in plain HTTP, with its own path and Host header.
+
+    Without one, the proxy variables of `environ` apply. A value that cannot be used is a `SettingsError`.
+    """
     gateway_url = None if gateway is None else parse_gateway(gateway)
-    async with transport(Network(resolver or SystemResolver(), dialler, tls)) as opened:
-        yield Http(opened, gateway_url, seconds)
+    proxies = Proxies(environ) if gateway is None else None
+    async with transport(Network(resolver or SystemResolver(), dialler, tls, proxies)) as opened:
+        yield Http(opened, gateway_url, seconds, user_agent)

@@ -10,6 +10,8 @@ import trio
 class Deadline:
     def __init__(self, seconds: float = math.inf) -> None:
         self.scope = trio.CancelScope(deadline=trio.current_time() + seconds)
+        self.awaits_proxy = False
+        """While this is set, the proxy has not yet been asked for the host, so a timeout is the proxy's."""
 
     @contextmanager
     def paused(self, since: float) -> Iterator[None]:

@@ -33,6 +33,10 @@ class LocalFailure(Unreachable):
     """The fault is on our side, and says nothing about the host."""
 
 
+class ProxyFailed(LocalFailure):
+    """The user's proxy cannot be reached or understood, or will not serve us."""
+
+
 class BadCertificate(NetError):
     """The server could not prove that it is the host."""
 

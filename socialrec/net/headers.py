@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from importlib.metadata import version
 
+from socialrec.errors import SettingsError
 from socialrec.net.errors import Refused
 
 Headers = dict[bytes, bytes]
@@ -19,3 +21,12 @@ def checked(headers: Mapping[str, str] | None) -> Headers:
             raise Refused("bad_header")
         encoded[name.title().encode()] = value.strip().encode()
     return encoded
+
+
+def agent_header(user_agent: str | None) -> bytes:
+    if user_agent is None:
+        # Not a browser's: short-link services answer that with a page in place of the redirect.
+        return f"socialrec/{version('socialrec')}".encode()
+    if not (user_agent.strip() and user_agent.isascii() and user_agent.isprintable()):
+        raise SettingsError("user_agent must be one line of printable ASCII, such as 'socialrec (you@example.com)'")
+    return user_agent.strip().encode()

@@ -13,7 +13,7 @@ from socialrec.net.addresses import is_public
 from socialrec.net.errors import Refused
 
 MAX_URL_LENGTH = 16_384
-_HOST_NAME = re.compile(r"(?=.{,254}$)(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?")
+HOST_NAME = re.compile(r"(?=.{,254}$)(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?")
 _GATEWAY = re.compile(r"http://([^/@]+)/")
 
 
@@ -46,7 +46,7 @@ def _origin(scheme: str, authority: str) -> Origin:
     if address := literal_address(host):
         if not is_public(address):
             raise Refused("private_address")
-    elif not _HOST_NAME.fullmatch(host):
+    elif not HOST_NAME.fullmatch(host):
         raise Refused("bad_url")
     elif host.removesuffix(".").rpartition(".")[2] == "localhost":
         raise Refused("private_address")

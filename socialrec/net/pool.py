@@ -1,6 +1,5 @@
 """Keeps connections for reuse. Each step takes constant time, however many hosts and tasks there are."""
 
-import socket
 from collections import OrderedDict, deque
 
 import attrs
@@ -8,7 +7,7 @@ import trio
 
 from socialrec.net.deadline import Deadline
 from socialrec.net.reply_parser import ReplyParser
-from socialrec.net.sockets import is_quiet
+from socialrec.net.sockets import Socket, is_quiet
 
 IDLE_SECONDS = 4
 """Many servers hang up after five. Leaving first keeps a request from crossing their goodbye on the wire."""
@@ -20,7 +19,7 @@ Server = tuple[str, bytes, int | None]
 @attrs.frozen(eq=False)
 class Connection:
     server: Server
-    sock: socket.socket
+    sock: Socket
     reply: ReplyParser = attrs.field(factory=ReplyParser)
 
     def close(self) -> None:

@@ -13,7 +13,9 @@ from typing import TypeVar
 from trio.lowlevel import wait_readable, wait_writable
 
 from socialrec.net.descriptors import check_one_is_free
+from socialrec.net.inner_tls import InnerTls
 
+Socket = socket.socket | InnerTls
 T = TypeVar("T")
 # More than a TLS record, so a read leaves nothing decrypted behind that waiting on the socket would miss.
 _READ_SIZE = 64 * 1024
@@ -37,12 +39,10 @@ async def dial(address: str, port: int) -> socket.socket:
     return sock
 
 
-async def start_tls(sock: socket.socket, context: ssl.SSLContext, host: str) -> socket.socket:
+async def start_tls(sock: Socket, context: ssl.SSLContext, host: str) -> Socket:
     """Takes the socket over, and closes it on failure."""
     try:
-        sock = secured = context.wrap_socket(
-            sock, server_hostname=host.removesuffix("."), do_handshake_on_connect=False
-        )
+        sock = secured = _wrap(sock, context, host.removesuffix("."))
         try:
             await _when_ready(secured, secured.do_handshake)
         except ssl.SSLCertVerificationError:
@@ -54,7 +54,14 @@ async def start_tls(sock: socket.socket, context: ssl.SSLContext, host: str) -> 
     return secured
 
 
-async def send_all(sock: socket.socket, data: bytes) -> None:
+def _wrap(sock: Socket, context: ssl.SSLContext, host: str) -> ssl.SSLSocket | InnerTls:
+    if isinstance(sock, ssl.SSLSocket):
+        return InnerTls(sock, context, host)
+    assert not isinstance(sock, InnerTls)
+    return context.wrap_socket(sock, server_hostname=host, do_handshake_on_connect=False)
+
+
+async def send_all(sock: Socket, data: bytes) -> None:
     while data:
         try:
             data = data[sock.send(data) :]
@@ -64,13 +71,15 @@ async def send_all(sock: socket.socket, data: bytes) -> None:
             await wait_readable(sock)
 
 
-async def receive(sock: socket.socket) -> bytes:
+async def receive(sock: Socket) -> bytes:
     """Some bytes, or none at the end. It always yields first, so an endless body cannot hog the loop."""
+    if isinstance(sock, InnerTls) and sock.has_ended:
+        return b""
     await wait_readable(sock)
     return await _when_ready(sock, lambda: sock.recv(_READ_SIZE))
 
 
-def is_quiet(sock: socket.socket) -> bool:
+def is_quiet(sock: Socket) -> bool:
     """Whether the peer has neither closed the connection nor sent anything."""
     try:
         sock.recv(1)
@@ -79,7 +88,7 @@ def is_quiet(sock: socket.socket) -> bool:
     return False
 
 
-async def _when_ready(sock: socket.socket, operation: Callable[[], T]) -> T:
+async def _when_ready(sock: Socket, operation: Callable[[], T]) -> T:
     while True:
         try:
             return operation()

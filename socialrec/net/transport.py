@@ -59,7 +59,7 @@ class Transport(httpx.AsyncBaseTransport):
         while True:
             began = trio.current_time()
             try:
-                return await self._connect(server)
+                return await self._connect(server, deadline)
             except LocalFailure as error:
                 if error.reason != "no_descriptors" or began >= last_try:
                     raise
@@ -67,11 +67,11 @@ class Transport(httpx.AsyncBaseTransport):
             with deadline.paused(since=began):
                 await trio.sleep(_SECONDS_BETWEEN_TRIES)
 
-    async def _connect(self, server: Server) -> Connection:
+    async def _connect(self, server: Server, deadline: Deadline) -> Connection:
         scheme, host, port = server
         if scheme == "https":
-            return Connection(server, await self._network.connect_tls(host.decode(), port or 443))
-        return Connection(server, await self._network.connect(host.decode(), port or 80))
+            return Connection(server, await self._network.connect_tls(host.decode(), port or 443, deadline))
+        return Connection(server, await self._network.connect(host.decode(), port or 80, deadline, scheme="http"))
 
 
 async def _ask_again(connection: Connection, request: httpx.Request) -> bool:

@@ -1,8 +1,16 @@
+import os
+
 import pytest
 
 from socialrec.net.transport import Transport
 from tests.net.stock import StockTransport
 from tests.net.world import World
+
+
+@pytest.fixture(autouse=True)
+def _no_proxy_of_the_developer(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture(params=[Transport, StockTransport], ids=["ours", "stock"])

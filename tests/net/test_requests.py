@@ -65,12 +65,18 @@ async def test_a_url_cannot_inject_headers(http, world):
     assert "evil" not in world.seen[0].headers
 
 
-async def test_proxies_in_the_environment_are_ignored(world, monkeypatch):
-    for name in ["HTTP_PROXY", "http_proxy", "ALL_PROXY"]:
-        monkeypatch.setenv(name, "http://proxy.example:3128")
-    async with world.open() as http:
+async def test_the_agent_can_be_set_and_a_callers_header_still_wins(world):
+    async with world.open(user_agent="mine (me@site.example)") as http:
         await http.get(SITE)
-    assert world.resolved == ["site.example"]
+        await http.get(SITE, headers={"User-Agent": "curl/8"})
+    assert [seen.headers["user-agent"] for seen in world.seen] == ["mine (me@site.example)", "curl/8"]
+
+
+@pytest.mark.parametrize("agent", ["", " ", "a\r\nb: c", "é"])
+async def test_an_agent_that_cannot_be_sent_is_a_settings_error(world, agent):
+    with pytest.raises(SettingsError, match="user_agent"):
+        async with world.open(user_agent=agent):
+            pass
 
 
 async def test_a_timeout_tells_whether_the_request_left(world):

@@ -75,7 +75,7 @@ class World:
         self._tls_port = await self._listen(nursery, self._serve_tls)
 
     def open(self, gateway=None, **options):
-        defaults = {"resolver": self.resolve, "dialler": self.dial, "transport": self.transport}
+        defaults = {"resolver": self.resolve, "dialler": self.dial, "transport": self.transport, "environ": {}}
         return open_http(gateway, **defaults | options)
 
     async def resolve(self, host):
