@@ -9,7 +9,8 @@ _PARAMETER = re.compile(r';\s*([^;=]*)(?:=(?:"((?:[^"\\]|\\.)*)|([^;]*)))?')
 
 def parse_content_type(header: str) -> tuple[str | None, str | None]:
     """The media type and the charset's label. The last valid type wins, and inherits a charset only from its like."""
-    media_type = label = None
+    media_type: str | None = None
+    label: str | None = None
     for value in _VALUE.findall(header):
         if (match := _TYPE.match(value)) and match[1] != "*/*":
             inherited = label if match[1].lower() == media_type else None
