@@ -18,12 +18,11 @@ from socialrec.broker.address import BrokerAddress
 from socialrec.broker.channel import Channel, Delivery
 from socialrec.broker.connection import Connection
 from socialrec.broker.messages import Parcel
-from socialrec.broker.topology import WorkQueue
+from socialrec.broker.topology import bulk_queue
 from socialrec.errors import InputError
 from socialrec.model import TokenRow
 from socialrec.pipeline.engine import Engine
 from socialrec.pipeline.job import Job, Scope, TokenResult
-from socialrec.settings import Settings
 from socialrec.store import parcels
 
 log = logging.getLogger(__name__)
@@ -36,10 +35,6 @@ _GAP_SECONDS = 0.01
 _LONGEST_GAP = 1
 
 
-def bulk_queue(settings: Settings) -> WorkQueue:
-    return WorkQueue(settings, "bulk", "record")
-
-
 class BulkConsumer:
     def __init__(self, engine: Engine, address: BrokerAddress, is_live: Callable[[], bool]) -> None:
         self._engine, self._context = engine, engine.context
@@ -50,7 +45,7 @@ class BulkConsumer:
         self._jobs: dict[str | None, Job] = {}
 
     async def run(self) -> None:
-        await self.connection.keep(self.queue.declare, self._consume)
+        await self.queue.keep(self.connection, self.queue.declare, self._consume)
 
     async def _consume(self, channel: Channel) -> None:
         places = Pool(_PARCELS_AT_ONCE)

@@ -5,9 +5,9 @@ import secrets
 from collections.abc import AsyncIterator, Iterator, Sequence
 
 from socialrec.broker.address import BrokerAddress
-from socialrec.broker.bulk import bulk_queue
 from socialrec.broker.channel import Channel, Message, open_channel
 from socialrec.broker.messages import Parcel
+from socialrec.broker.topology import bulk_queue
 from socialrec.model import TokenRow
 from socialrec.pipeline.intake import ADDRESSES_A_READ
 from socialrec.pipeline.lease import Lease
@@ -36,7 +36,7 @@ class Distributor:
         }
         if self._budget:
             await parcels.note(self._database, self._budget, list(messages))
-        await self._channel.publish("", self.queue, list(messages.values()))
+        await self._channel.put(self.queue, list(messages.values()))
         self.queued += len(rows)
 
     def _pack(self, rows: Sequence[TokenRow]) -> Iterator[tuple[str, Message]]:

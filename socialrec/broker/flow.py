@@ -10,7 +10,7 @@ from socialrec.broker.address import BrokerAddress
 from socialrec.broker.channel import Channel, Delivery
 from socialrec.broker.connection import Connection
 from socialrec.broker.messages import address_in
-from socialrec.broker.topology import WorkQueue
+from socialrec.broker.topology import ASKED_HEADER, flow_queue
 from socialrec.errors import InputError
 from socialrec.model import TokenRow
 from socialrec.pipeline.engine import Engine
@@ -18,7 +18,6 @@ from socialrec.pipeline.job import Job, Scope
 
 log = logging.getLogger(__name__)
 
-_ASKED_HEADER = "x-socialrec-asked"
 _PREFETCH = 500
 _REBIND_SECONDS = 30
 _QUIET_SECONDS = 60
@@ -28,7 +27,7 @@ _LIVE_SECONDS = 60
 class FlowConsumer:
     def __init__(self, engine: Engine, address: BrokerAddress, exchange: str) -> None:
         self._settings = engine.context.settings
-        self.queue = WorkQueue(self._settings, "flow", "record")
+        self.queue = flow_queue(self._settings)
         self.connection = Connection("flow", engine.context.database.bridge, address)
         self._intake = engine.intake
         self._exchange = exchange
@@ -41,7 +40,7 @@ class FlowConsumer:
         return trio.current_time() < self._live_until
 
     async def run(self) -> None:
-        await self.connection.keep(self._declare, self._consume)
+        await self.queue.keep(self.connection, self._declare, self._consume)
 
     async def _declare(self, channel: Channel) -> None:
         await channel.check_exchange(self._exchange)
@@ -84,7 +83,7 @@ class FlowConsumer:
         if result.problem:
             self._report_outage(result.problem)
         body = json.dumps({"tokenAddress": address}).encode()
-        await self.queue.postpone(channel, delivery, body, {_ASKED_HEADER: asked})
+        await self.queue.postpone(channel, delivery, body, {ASKED_HEADER: asked})
 
     def _report_outage(self, problem: str) -> None:
         if trio.current_time() >= self._quiet_until:
@@ -93,5 +92,5 @@ class FlowConsumer:
 
 
 def _times_asked(delivery: Delivery) -> int:
-    asked = delivery.headers.get(_ASKED_HEADER)
+    asked = delivery.headers.get(ASKED_HEADER)
     return max(0, asked) if isinstance(asked, int) else 0

@@ -2,12 +2,17 @@
 
 An event is its own recorder's for a few seconds, and goes out at once. After that it belongs to the one relay
 that holds the sweep. So two relays send the same event only around a failure.
+
+An event that a full queue refuses stays owed. Each new try reaches the other queues too, so the refused go one at
+a time, and one more refusal makes every relay leave them all alone for a while.
 """
 
+import contextlib
 import itertools
 import logging
+import math
 from collections import deque
-from collections.abc import Set
+from collections.abc import AsyncIterator, Set
 from datetime import datetime, timedelta
 
 import trio
@@ -28,6 +33,9 @@ log = logging.getLogger(__name__)
 _OWN_SECONDS = 10
 _SWEEP_SECONDS = 2
 _BATCH = 200
+_REFUSED_BATCH = 50
+_LOOK_SECONDS = 0.1
+_QUIET_SECONDS = 600
 _SHARE_OF_DRAIN = 0.25
 
 
@@ -42,6 +50,9 @@ class Relay:
         self._address = address
         self.connection = Connection("events", self._database.bridge, address)
         self.published = 0
+        self.refused = 0
+        self._pause = self._context.settings.ask_again_seconds
+        self._quiet_until = -math.inf
         self._own = deque[tuple[str, datetime]]()
         self._news = Mailbox[None]()
         self._uncleared: dict[str, str] = {}
@@ -60,15 +71,17 @@ class Relay:
                 await self.connection.keep(declare_events, self._publish_forever)
 
     async def flush(self) -> None:
-        """One attempt at all that this relay may send. A broker that is down costs a warning."""
+        """One attempt at all that this relay may send. A broker that is down or under an alarm costs a warning."""
         try:
-            async with self._publishing, open_channel(self._database.bridge, self._address) as channel:
+            async with self._turn(), open_channel(self._database.bridge, self._address, patient=False) as channel:
                 await declare_events(channel)
                 while self._own:
                     await self._publish_own(channel)
                 after: str | None = ""
                 while after is not None:
                     after = await self._sweep(channel, after)
+                while await self._retry_refused(channel):
+                    pass
         except BrokerError as error:
             self._gave_up = True
             if owed := await events.count_owed(self._database):
@@ -82,6 +95,20 @@ class Relay:
         self._running.cancel()
         await self._clear()
         await events.claim_sweep(self._database, self._context.lease.run, 0)
+
+    @contextlib.asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """The standing connection keeps the lock for as long as an alarm lasts, and a command must end."""
+        while True:
+            if alarm := self.connection.alarm:
+                raise BrokerError(f"RabbitMQ at {self._address.shown}: {alarm}")
+            with trio.move_on_after(_LOOK_SECONDS):
+                await self._publishing.acquire()
+                break
+        try:
+            yield
+        finally:
+            self._publishing.release()
 
     def _hear(self, token: Token) -> None:
         assert token.recorded_at
@@ -106,7 +133,8 @@ class Relay:
                 await self._publish_own(channel)
                 if sweep_at <= trio.current_time():  # A page at a time, so that a long sweep holds up no news.
                     after = await self._sweep(channel, after or "")
-                    sweep_at = trio.current_time() + (0 if after else _SWEEP_SECONDS)
+                    has_more = await self._retry_refused(channel) or after
+                    sweep_at = trio.current_time() + (0 if has_more else _SWEEP_SECONDS)
 
     async def _publish_own(self, channel: Channel) -> None:
         self._leave_old_to_sweep()
@@ -131,13 +159,42 @@ class Relay:
         await self._publish(channel, page, sent)
         return page[-1]["event"]["mark"] if len(page) == _BATCH else None
 
+    async def _retry_refused(self, channel: Channel) -> bool:
+        """Send a page of the refused events that are due, and say whether there may be more."""
+        database, now = self._database, self._context.clock()
+        if not (await events.refused_page(database, now, 1) and await events.claim_refused(database, _OWN_SECONDS)):
+            return False
+        await self._clear()  # So that none is read which an interrupted page has sent.
+        page, pause = await events.refused_page(database, now, _REFUSED_BATCH), None
+        for token in page:
+            if await self._send(channel, [token]):
+                pause = self._pause
+                break
+        await self._clear()
+        await events.release_refused(database, pause or 0)
+        return pause is None and len(page) == _REFUSED_BATCH
+
     async def _publish(self, channel: Channel, owed: list[Document], sent: Set[str]) -> None:
         """`sent` dates from before the read, since a mark may have been cleared after the read saw it."""
-        owed = [token for token in owed if token["event"]["mark"] not in sent]
-        await channel.publish(EVENT_EXCHANGE, EVENT_KEY, [event_message(token["event"]["body"]) for token in owed])
-        self.published += len(owed)
-        self._uncleared |= {token["event"]["mark"]: token["_id"] for token in owed}
+        refused = await self._send(channel, [token for token in owed if token["event"]["mark"] not in sent])
+        due = self._context.clock() + timedelta(seconds=self._pause)
+        await events.put_off(self._database, [(token, token["event"]["body"]) for token in refused], due)
+
+    async def _send(self, channel: Channel, owed: list[Document]) -> list[Document]:
+        """Gives those that were refused."""
+        messages, refused = [event_message(token["event"]["body"]) for token in owed], []
+        for token, is_confirmed in zip(owed, await channel.publish(EVENT_EXCHANGE, EVENT_KEY, messages), strict=True):
+            if is_confirmed:
+                self._uncleared[token["event"]["mark"]] = token["_id"]
+            else:
+                refused.append(token)
         self._confirmed.wake()
+        self.published += len(owed) - len(refused)
+        self.refused += len(refused)
+        if refused and trio.current_time() >= self._quiet_until:
+            self._quiet_until = trio.current_time() + _QUIET_SECONDS
+            log.warning("A consumer's queue refuses events, as a full one does. They stay owed until it has room.")
+        return refused
 
     async def _clear_forever(self) -> None:
         while True:

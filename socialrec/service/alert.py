@@ -12,7 +12,7 @@ from socialrec.broker.channel import Channel, Delivery
 from socialrec.broker.connection import Connection
 from socialrec.broker.messages import address_in
 from socialrec.broker.relay import declare_events
-from socialrec.broker.topology import EVENT_EXCHANGE, EVENT_KEY, WorkQueue
+from socialrec.broker.topology import EVENT_EXCHANGE, EVENT_KEY, alert_queue
 from socialrec.errors import InputError
 from socialrec.model import Document
 from socialrec.net import NetError, Refused
@@ -41,14 +41,14 @@ class AlertConsumer:
 
     def __init__(self, context: Context, address: BrokerAddress, webhook: str) -> None:
         settings = context.settings
-        self.queue = WorkQueue(settings, "social-recorded", "namesilo-alert", one_consumer=True)
+        self.queue = alert_queue(settings)
         self.connection = Connection("alert", context.database.bridge, address)
         self._context = context
         self._webhook = webhook
         self._rate = RateChannel(settings.rates.get("slack", 1) * HEADROOM * settings.speedup)
 
     async def run(self) -> None:
-        await self.connection.keep(self._declare, self._consume)
+        await self.queue.keep(self.connection, self._declare, self._consume)
 
     async def _declare(self, channel: Channel) -> None:
         await declare_events(channel)

@@ -67,6 +67,8 @@ def _money(parts: Parts) -> Iterator[Metric]:
 def _messaging(parts: Parts, events_owed: int | None) -> Iterator[Metric]:
     up = [([connection.name], connection.is_up) for connection in parts.connections]
     yield _metric("broker_up", "Whether each connection to RabbitMQ works.", ["connection"], up)
+    blocked = [([connection.name], bool(connection.alarm)) for connection in parts.connections]
+    yield _metric("broker_blocked", "Whether a disk or memory alarm holds up its publishing.", ["connection"], blocked)
     ended = [
         ([consumer.connection.name, outcome], count)
         for consumer in parts.consumers
@@ -75,5 +77,6 @@ def _messaging(parts: Parts, events_owed: int | None) -> Iterator[Metric]:
     yield _metric("messages_total", "Messages, by how they ended.", ["queue", "outcome"], ended)
     if relay := parts.recorder.relay:
         yield _single("events_published_total", "Events that the broker has confirmed.", relay.published)
+        yield _single("events_refused_total", "Sendings of an event that a full queue has refused.", relay.refused)
     if events_owed is not None:
         yield _single("events_owed", "Events in the store that are still to be published.", events_owed)

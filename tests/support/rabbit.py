@@ -10,12 +10,18 @@ import time
 import warnings
 
 import pika
+import trio
 
 from socialrec.local.conda import install
 
 PASSWORD = "broker-password-7f3a"
 _START_SECONDS = 120
 _ERLANG = "+S 2:2 +sbwt none +sbwtdcpu none +sbwtdio none -start_epmd false"
+_ON_LOOPBACK = "-kernel inet_dist_use_interface {127,0,0,1}"
+_ALARMS = {
+    "disk": ("set_disk_free_limit", "1000000GB", "50MB"),
+    "memory": ("set_vm_memory_high_watermark", "0", "0.6"),
+}
 
 
 def _connect(url):
@@ -75,7 +81,8 @@ class Rabbit:
             "RABBITMQ_MNESIA_BASE": folder / "data",
             "RABBITMQ_LOG_BASE": folder,
             "RABBITMQ_ENABLED_PLUGINS_FILE": folder / "plugins",
-            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": f"{_ERLANG} -kernel inet_dist_use_interface {{127,0,0,1}}",
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": f"{_ERLANG} {_ON_LOOPBACK}",
+            "RABBITMQ_CTL_ERL_ARGS": f"{_ERLANG} {_ON_LOOPBACK}",
         }
         with open(folder / "output", "a") as output:
             return subprocess.Popen(
@@ -106,6 +113,34 @@ class Rabbit:
                 return _connect(self._first_url).close()
             time.sleep(0.1)
         raise RuntimeError(f"RabbitMQ did not start:\n{(self._folder / 'output').read_text()}")
+
+    @contextlib.asynccontextmanager
+    async def alarm(self, resource):
+        """The broker is short of "disk" or "memory". Gives a function that ends the alarm early."""
+        command, short, enough = _ALARMS[resource]
+        is_on = True
+
+        async def end():
+            nonlocal is_on
+            if is_on:
+                await self._control(command, enough)
+                is_on = False
+
+        await self._control(command, short)
+        try:
+            yield end
+        finally:
+            with trio.CancelScope(shield=True):
+                await end()
+
+    async def limit(self, url, queue, most):
+        """An operator's policy, which needs no change to a queue's declaration."""
+        policy = json.dumps({"max-length": most, "overflow": "reject-publish"})
+        await self._control("set_policy", "-p", url.rpartition("/")[2], "limit", f"^{queue}$", policy)
+
+    async def _control(self, *arguments):
+        status = await trio.to_thread.run_sync(self._spawn("rabbitmqctl", *arguments).wait)
+        assert status == 0, (self._folder / "output").read_text()
 
     def stop(self):
         """As an operator would: its script shuts the node down in order."""
@@ -153,6 +188,12 @@ class Peer:
             channel.exchange_declare("socialRecordExchange", passive=True)
             channel.queue_declare(self.QUEUE, durable=True, arguments={"x-queue-type": "quorum"})
             channel.queue_bind(self.QUEUE, "socialRecordExchange", "token.social.recorded")
+
+    def subscribe_with_limit(self, queue, most):
+        """Another consumer, whose queue refuses what it has no room for."""
+        with self.channel() as channel:
+            channel.queue_declare(queue, durable=True, arguments={"x-max-length": most, "x-overflow": "reject-publish"})
+            channel.queue_bind(queue, "socialRecordExchange", "token.social.recorded")
 
     def events(self):
         """The bodies of all events so far."""
