@@ -54,6 +54,10 @@ class Url:
                 return unquote_plus(value)
         return None
 
+    def escaped_param(self, name: str) -> str | None:
+        """Like `param`, also in a link that was copied from a page's source with `&amp;` for `&`."""
+        return self.param(name) or self.param(f"amp;{name}")
+
 
 def compose(base: str, query: str = "", fragment: str = "") -> str:
     """A URL from what precedes its query, and the parts that it may lack."""

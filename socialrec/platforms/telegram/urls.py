@@ -22,6 +22,7 @@ _RESERVED = any_of("""
 _NAME = rf"(?!{_RESERVED})([a-z]\w{{3,31}})"
 _SHAPES = Shapes(
     ("tg_channel", rf"(?:/s)?/{_NAME}"),
+    ("boost", rf"/boost/{_NAME}"),
     # `+` and digits alone is a phone number.
     ("tg_guard_group", r"/(?:\+(?!\d+(?![^/]))|joinchat/)([\w-]{1,64})"),
 )
@@ -47,7 +48,7 @@ def canonical(url: Url) -> str:
     kind, key = _SHAPES.find(path)
     if kind == "tg_guard_group":
         return f"{HOME}/joinchat/{key}" if key.isdigit() else f"{HOME}/+{key}"
-    if not kind:
+    if kind != "tg_channel":
         return compose(HOME + path, without_tracking(url.query))
     mini_app = path[path.index(f"/{key}") + len(key) + 1 :]
     if mini_app and _POST.fullmatch(mini_app):
@@ -69,4 +70,4 @@ def classify(url: Url) -> Link:
         return unsupported(url, NAME)
     if kind == "tg_guard_group":
         return Link(url.text, NAME, kind, key)
-    return target_link(url, NAME, kind, key.lower())
+    return target_link(url, NAME, "tg_channel", key.lower())

@@ -13,6 +13,7 @@ from socialrec.platforms.url_rules import (
     unsupported,
     with_www,
 )
+from socialrec.platforms.web import urls as web
 from socialrec.urls import Url
 from socialrec.urls.paths import Shapes, any_of, tidy
 from socialrec.urls.tracking import only_params
@@ -21,7 +22,10 @@ from socialrec.urls.url import compose
 NAME = "tt"
 _HOME = "https://www.tiktok.com"
 _SHORT_HOSTS = frozenset({"vm.tiktok.com", "vt.tiktok.com"})
-HOSTS = _SHORT_HOSTS | with_www("tiktok.com m.tiktok.com t.tiktok.com us.tiktok.com vxtiktok.com tnktok.com")
+_APP_HOSTS = with_www("tiktokv.com m.tiktokv.com tiktokv.eu tiktokv.us")
+HOSTS = (
+    _SHORT_HOSTS | _APP_HOSTS | with_www("tiktok.com m.tiktok.com t.tiktok.com us.tiktok.com vxtiktok.com tnktok.com")
+)
 
 _CODE = r"([a-z0-9]{1,32})"
 _SHAPES = Shapes(
@@ -41,6 +45,8 @@ _TRACKING = frozenset({"_r", "_t", "_d", "t", "lang", "is_from_webapp", "is_copy
 
 
 def canonical(url: Url) -> str:
+    if url.host in _APP_HOSTS:
+        return web.canonical(url)  # Databases hold these as websites, and a stored URL must stay canonical.
     path = tidy(url.path)
     if url.host in _SHORT_HOSTS:
         return f"https://{url.host}{path}"

@@ -15,13 +15,19 @@ from socialrec.platforms.url_rules import (
     with_www,
     without_trackers,
 )
+from socialrec.platforms.web import urls as web
 from socialrec.urls import Url
 from socialrec.urls.paths import Shapes, any_of, tidy
+from socialrec.urls.url import parse
 from socialrec.urls.wrappers import wrapped_url
 
 NAME = "x"
 HOME = "https://x.com"
-HOSTS = with_www("""
+_EMBED_HOSTS = frozenset(
+    {f"{service}.{site}.com" for service in ("platform", "publish", "syndication") for site in ("twitter", "x")}
+    | {"cdn.syndication.twimg.com"}
+)
+HOSTS = _EMBED_HOSTS | with_www("""
     x.com m.x.com mobile.x.com pro.x.com twitter.com m.twitter.com mobile.twitter.com pro.twitter.com
     fxtwitter.com d.fxtwitter.com vxtwitter.com d.vxtwitter.com fixupx.com d.fixupx.com fixvx.com twittpr.com
     nitter.net xcancel.com
@@ -47,6 +53,10 @@ _SHAPES = Shapes(
     ("tweet_intent", r"/intent/(like|favorite|retweet|repost)"),
     ("wrapper", r"/(login|i/flow/\w+|i/redirect|account/access|safety/unsafe_link_warning)"),
 )
+_EMBED_SHAPES = Shapes(
+    ("tweet", r"/(embed|tweet-result|tweet)"),
+    ("timeline", r"/srv/timeline-profile/screen-name/(\w{1,15})"),
+)
 _NAMED_BY_PATH = frozenset({"x_tweet", "x_profile", "x_community", "x_trend", "hashtag"})
 _TRACKING = frozenset({"s", "t", "src", "lang", "mx", "cxt", "vertical", "original_referer", "prefetchtimestamp"})
 _BEFORE_HANDLE = re.compile(r"/(?:(?:www\.)?(?:x|twitter)\.com/)?@?", re.IGNORECASE)
@@ -54,6 +64,8 @@ _WORD = re.compile(r"@?\w+", re.ASCII)
 
 
 def canonical(url: Url) -> str:
+    if url.host in _EMBED_HOSTS:
+        return web.canonical(url)  # Databases hold these as websites, and a stored URL must stay canonical.
     path = url.path
     if path == "/" and url.fragment.startswith("!/"):
         return HOME + url.fragment[1:]
@@ -79,7 +91,7 @@ def _named_by_query(url: Url, kind: str) -> str | None:
 
 
 def classify(url: Url) -> Link:
-    kind, key = _SHAPES.find(url.path)
+    kind, key = _SHAPES.find(_embedded_path(url) if url.host in _EMBED_HOSTS else url.path)
     match kind:
         case "x_tweet" | "x_community" if fits_64_bits(key):
             return target_link(url, NAME, kind, key)
@@ -88,7 +100,7 @@ def classify(url: Url) -> Link:
         case "x_trend":
             return Link(url.text, NAME, kind, key, row=rows.content(NAME, f"trend:{key}", "trend", url=url.text))
         case "search":
-            return search_link(url, NAME, "x_tweet_search", url.param("q"))
+            return search_link(url, NAME, "x_tweet_search", url.escaped_param("q"))
         case "hashtag":
             return search_link(url, NAME, "x_tweet_search", "#" + unquote(key))
         case "intent":
@@ -96,9 +108,20 @@ def classify(url: Url) -> Link:
     return unsupported(url, NAME)
 
 
+def _embedded_path(url: Url) -> str:
+    """The path on x.com of the tweet or profile that a widget shows."""
+    kind, key = _EMBED_SHAPES.find(url.path)
+    if kind == "timeline":
+        return f"/{key}"
+    if kind == "tweet":
+        return f"/i/status/{url.escaped_param('id') or ''}"
+    shown = parse(wrapped_url(url, "url", "query") or "")
+    return tidy(shown.path) if shown and shown.host in HOSTS else "/"
+
+
 def _intent(url: Url) -> Link:
     """A post that is filled in but not sent. Its row is known by all that the post would say."""
-    text, shared = url.param("text"), url.param("url")
+    text, shared = url.escaped_param("text"), url.escaped_param("url")
     key = plain_words(text) or plain_words(shared)
     if not key:
         return unsupported(url, NAME)

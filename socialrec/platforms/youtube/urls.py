@@ -41,6 +41,8 @@ _SHAPES = Shapes(
     ("youtube_custom", rf"/(?!{_RESERVED})([\w%-]+)"),
 )
 _VIDEO_PARAM = re.compile(rf"(?:^|&)v=({_VIDEO_ID})(?![\w-])", re.ASCII)
+# Only `classify` knows these spellings: databases hold them as they are, and a stored URL must stay canonical.
+_ODD_VIDEO_PARAM = re.compile(rf"(?:^|&)(?:amp(?:;|%3[Bb]))*vi?=({_VIDEO_ID})(?![\w-])", re.ASCII)
 _SHORT_PATH = re.compile(rf"/({_VIDEO_ID})(?![\w-])", re.ASCII)
 # Names may be in any script. What is refused is ASCII punctuation, white space and undecodable bytes.
 _CHANNEL_NAME = re.compile(r"(?:[\w.·-]|[^\0-\xbf\s\ufffd]){1,100}")
@@ -78,7 +80,7 @@ def classify(url: Url) -> Link:
         return unsupported(url, NAME)
     kind, key = _SHAPES.find(url.path)
     match kind:
-        case "watch" if video := _VIDEO_PARAM.search(url.query):
+        case "watch" if video := _ODD_VIDEO_PARAM.search(url.query):
             return target_link(url, NAME, "youtube_video", video[1])
         case "youtube_video" | "youtube_channel":
             return target_link(url, NAME, kind, key)
