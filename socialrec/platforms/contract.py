@@ -175,6 +175,8 @@ Ask = Callable[[Target], Answer | None]
 @attrs.frozen(kw_only=True)
 class Platform:
     name: str
+    label: str = attrs.field(default=attrs.Factory(lambda platform: platform.name, takes_self=True))
+    """What people call it, such as `TikTok`. A file's column of this name holds links."""
     hosts: frozenset[str]
     """Exact host names. One that starts with a dot stands for all its subdomains."""
     canonical: Callable[[Url], str]

@@ -6,6 +6,7 @@ from socialrec.platforms.lazy import client_providers
 
 PLATFORM = Platform(
     name=urls.NAME,
+    label="GitHub",
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,

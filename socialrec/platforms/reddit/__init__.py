@@ -6,6 +6,7 @@ from socialrec.platforms.reddit import urls
 
 PLATFORM = Platform(
     name=urls.NAME,
+    label="Reddit",
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,

@@ -6,6 +6,7 @@ from socialrec.platforms.telegram import urls
 
 PLATFORM = Platform(
     name=urls.NAME,
+    label="Telegram",
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,

@@ -6,6 +6,7 @@ from socialrec.platforms.tiktok import urls
 
 PLATFORM = Platform(
     name=urls.NAME,
+    label="TikTok",
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,

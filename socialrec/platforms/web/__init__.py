@@ -6,6 +6,7 @@ from socialrec.platforms.web import assemble, urls
 
 PLATFORM = Platform(
     name=urls.NAME,
+    label="Web",
     hosts=frozenset(),
     canonical=urls.canonical,
     classify=urls.classify,

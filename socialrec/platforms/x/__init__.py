@@ -6,6 +6,7 @@ from socialrec.platforms.x import urls
 
 PLATFORM = Platform(
     name=urls.NAME,
+    label="X",
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,

@@ -6,6 +6,7 @@ from socialrec.platforms.youtube import urls
 
 PLATFORM = Platform(
     name=urls.NAME,
+    label="YouTube",
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,
