@@ -60,7 +60,7 @@ def stamp(copy):
 
 
 def address(place, own=STAMP):
-    return f"{own}Bench{place:032}".replace("0", "o")
+    return f"B{own}ench{place:032}".replace("0", "o")
 
 
 def template(place):

@@ -6,7 +6,10 @@ import logging
 import queue
 import sys
 import threading
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections import deque
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import attrs
@@ -14,7 +17,10 @@ import trio
 
 from socialrec.api.feeding import Checked
 from socialrec.errors import InputError
-from socialrec.inputs import Rejected, read_tokens, to_token_row
+from socialrec.inputs import Note, Rejected, read_tokens, to_token_row
+from socialrec.inputs.addresses import ADDRESS
+from socialrec.inputs.overrules import to_overrules
+from socialrec.inputs.survey import SAMPLE
 from socialrec.model import TokenRow
 
 log = logging.getLogger(__name__)
@@ -26,11 +32,15 @@ _PIPE_BUFFER = 2000
 class Inputs:
     """Every argument is checked at once, so that a typo in the last is not found after paying for the first."""
 
-    def __init__(self, arguments: Sequence[str]) -> None:
+    def __init__(
+        self, arguments: Sequence[str], columns: Mapping[str, Sequence[str]] | None = None, *, sandbox: bool = False
+    ) -> None:
+        to_overrules(columns or {})
+        self._read_tokens = partial(read_tokens, columns=columns, sandbox=sandbox)
         self._sources = [_source(argument) for argument in arguments]
         for source in self._sources:
             if isinstance(source, Path) and source.is_file():
-                next(self._read(source, is_trial=True), None)
+                self._try(source, rows=SAMPLE if columns else 1)
 
     @property
     def name(self) -> str:
@@ -59,6 +69,10 @@ class Inputs:
         )
         return Checked(_from_thread(items) if can_block else items)
 
+    def _try(self, path: Path, rows: int) -> None:
+        """A column that was named may be missing from the first object, so it takes more rows to miss it."""
+        deque(islice(self._read(path, is_trial=True), rows), maxlen=0)
+
     def _read(self, source: Path | TokenRow | None, *, is_trial: bool = False) -> Iterator[_Item]:
         if isinstance(source, TokenRow):
             yield source
@@ -68,7 +82,7 @@ class Inputs:
             # Not `sys.stdin.buffer`, whose lock a waiting reader would still hold when Python exits.
             with open(source or sys.stdin.fileno(), "rb", closefd=source is not None) as stream:
                 item = None
-                for item in read_tokens(stream):
+                for item in self._read_tokens(stream, on_note=None if is_trial else partial(_tell, name)):
                     if isinstance(item, Rejected) and len(self._sources) > 1:
                         item = attrs.evolve(item, unit=f"{name} {item.unit}")
                     yield item
@@ -78,6 +92,13 @@ class Inputs:
             raise InputError(f"{name} cannot be read: {error.strerror}") from error
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
+
+
+def _tell(name: Path | str, note: Note) -> None:
+    if note.is_warning:
+        log.warning("Warning: %s: %s", name, note)
+    else:
+        log.info("%s: %s", name, note)
 
 
 def _source(argument: str) -> Path | TokenRow | None:
@@ -91,8 +112,10 @@ def _source(argument: str) -> Path | TokenRow | None:
             return path
     try:
         return to_token_row(argument)
-    except InputError:
-        raise InputError(f"{argument[:200]} is neither a file nor a token address") from None
+    except InputError as error:
+        if ADDRESS.fullmatch(argument):
+            raise
+        raise InputError(f"{argument[:200]} is neither a file nor a token address") from error
 
 
 async def _from_thread(items: Iterator[_Item]) -> AsyncIterator[_Item]:

@@ -16,6 +16,25 @@ sandbox_option = click.option(
 inputs_argument = click.argument("inputs", nargs=-1, required=True, metavar="FILE|ADDRESS|-...")
 
 
+def _columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
+    for field, equals, name in (value.partition("=") for value in values):
+        if not equals:
+            raise click.BadParameter("write it like launched_at=date_time")
+        columns.setdefault(field, []).append(name)
+    return columns
+
+
+column_option = click.option(
+    "--column",
+    "columns",
+    metavar="FIELD=NAME",
+    multiple=True,
+    callback=_columns,
+    help="Read a field from this column, or with no NAME from none.",
+)
+
+
 def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime | None:
     from socialrec.errors import InputError
     from socialrec.inputs import to_time

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from socialrec.cli import EXIT_UNDONE
-from socialrec.cli.options import inputs_argument, json_option, policy_options, sandbox_option
+from socialrec.cli.options import column_option, inputs_argument, json_option, policy_options, sandbox_option
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @inputs_argument
+@column_option
 @click.option(
     "--save",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -31,7 +32,13 @@ if TYPE_CHECKING:
 @sandbox_option
 @json_option
 def plan(
-    inputs: tuple[str, ...], save: Path | None, empty_store: bool, sandbox: bool, as_json: bool, **flags: Any
+    inputs: tuple[str, ...],
+    columns: dict[str, list[str]],
+    save: Path | None,
+    empty_store: bool,
+    sandbox: bool,
+    as_json: bool,
+    **flags: Any,
 ) -> None:
     """Price a run, with no paid call and no write.
 
@@ -46,7 +53,7 @@ def plan(
     from socialrec.errors import InputError
     from socialrec.jsonable import to_json
 
-    given = Inputs(inputs)
+    given = Inputs(inputs, columns, sandbox=sandbox)
     if save == Path("-"):
         raise InputError("--save needs a file, since the plan goes to standard output")
     if save and given.reads(save):
@@ -54,7 +61,7 @@ def plan(
 
     async def main() -> Plan:
         async with providers(sandbox, **flags) as (settings, _):
-            on_row = partial(_save, saved) if saved else None
+            on_row = partial(_save, saved, sandbox) if saved else None
             job = named(settings, f"record {given.name}")
             return await price(given.tokens(), job, empty_store=empty_store, on_row=on_row)
 
@@ -62,14 +69,14 @@ def plan(
         result = run(main)
     if save and sandbox:
         click.echo(
-            f"The sandbox invented the links that it added to {save}. Record it only with --sandbox.",
+            f"The sandbox invented the links that it added to {save}. It can be recorded only with --sandbox.",
             err=True,
         )
     click.echo(to_json(result, indent=2) if as_json else "\n".join(_lines(result)))
     sys.exit(EXIT_UNDONE if result.rejected or result.unknown else 0)
 
 
-def _save(file: IO[bytes], row: TokenRow) -> None:
+def _save(file: IO[bytes], sandbox: bool, row: TokenRow) -> None:
     """As a line that reads back as the same token."""
     from socialrec.jsonable import to_json
 
@@ -79,6 +86,10 @@ def _save(file: IO[bytes], row: TokenRow) -> None:
         "image": row.image,
         "created_at": row.launched_at,
     }
+    details = {"name": row.name, "description": row.description, "creator": row.creator}
+    line |= {key: value for key, value in details.items() if value}
+    if sandbox and row.source:
+        line["invented_by_sandbox"] = True
     if row.links is not None:
         line["links"] = [{"type": field, "url": url} for field, url in row.links]
     file.write(f"{to_json(line)}\n".encode())

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from socialrec.cli.options import (
+    column_option,
     from_option,
     inputs_argument,
     json_option,
@@ -44,19 +45,20 @@ def _runner(distribute: bool) -> Callable[..., int]:
 
 @click.command()
 @inputs_argument
+@column_option
 @_distribute_option
 @policy_options
 @sandbox_option
 @json_option
-def record(inputs: tuple[str, ...], distribute: bool, **options: Any) -> None:
+def record(inputs: tuple[str, ...], columns: dict[str, list[str]], distribute: bool, **options: Any) -> None:
     """Record tokens from files, addresses or standard input.
 
-    A file may be JSON Lines, a JSON array, CSV, TSV or a list of addresses. A token with no link columns is read
+    A file may be JSON, CSV, TSV, a list of addresses, Parquet or xlsx. A token with no link columns is read
     from an upstream. Ctrl-C stops cleanly, and the same command goes on from there.
     """
     from socialrec.cli.arguments import Inputs
 
-    given, operate = Inputs(inputs), _runner(distribute)
+    given, operate = Inputs(inputs, columns, sandbox=options["sandbox"]), _runner(distribute)
     sys.exit(operate(lambda operation: operation.record(given.tokens()), f"record {given.name}", **options))
 
 
@@ -114,10 +116,11 @@ def retry(reopen: tuple[str, ...], **options: Any) -> None:
 
 @click.command()
 @inputs_argument
+@column_option
 @policy_options
 @sandbox_option
 @json_option
-def refresh(inputs: tuple[str, ...], **options: Any) -> None:
+def refresh(inputs: tuple[str, ...], columns: dict[str, list[str]], **options: Any) -> None:
     """Look at stored tokens again, and pay again.
 
     Their profiles are read for added links, and their `ok` targets are observed anew. No link is removed.
@@ -125,5 +128,5 @@ def refresh(inputs: tuple[str, ...], **options: Any) -> None:
     from socialrec.cli.arguments import Inputs
     from socialrec.cli.operating import operate
 
-    given = Inputs(inputs)
+    given = Inputs(inputs, columns, sandbox=options["sandbox"])
     sys.exit(operate(lambda operation: operation.refresh(given.tokens()), f"refresh {given.name}", **options))

@@ -1,31 +1,44 @@
-"""JSON that is not laid out by lines: arrays, and objects that each span several lines.
+"""JSON that is not laid out by lines: arrays, indented objects, and wrappers of any size.
 
-Each item goes to the standard decoder, from a window that holds no more than one row. A streaming parser
-cannot bound an item's size or depth, and gives up the whole file at one NaN or lone surrogate.
+Each value goes to the standard decoder, from a window that holds no more than one row, and a wrapper that does
+not fit is entered. A streaming parser such as ijson cannot bound an item's size or depth, and gives up the whole
+file at one NaN, lone surrogate or byte that is not UTF-8.
 """
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from socialrec.errors import InputError
-from socialrec.inputs.limits import MAX_ROW, TOO_LONG
-from socialrec.inputs.lines import decode_json, json_fault
+from socialrec.inputs.limits import MAX_DEPTH, MAX_ROW, TOO_LONG
+from socialrec.inputs.reading import Reading
 from socialrec.inputs.rejected import Rejected
-from socialrec.inputs.rows import to_token_row
-from socialrec.inputs.text import check_row
+from socialrec.inputs.text import check_row, decode_json, json_fault
+from socialrec.inputs.wrapped import (
+    Cells,
+    Found,
+    Item,
+    in_item,
+    in_list,
+    in_member,
+    is_of_others,
+    is_token,
+    rows_in,
+    to_row,
+)
 from socialrec.model import TokenRow
 
-_BETWEEN = re.compile(r"(?:[\s,\ufeff]+|//.*\n|```)*+")
+_BETWEEN = re.compile(r"(?:[\s,:\ufeff]+|//.*\n|```)*+")
+_NUMBER_GOES_ON = re.compile(r"[.eE+-]*\Z")
+_MAX_SCALARS = 100
+_UNREAD = object()
 
 
-def read_array(chunks: Iterator[str]) -> Iterator[TokenRow | Rejected]:
+def read_documents(chunks: Iterator[str], reading: Reading) -> Iterator[TokenRow | Rejected]:
     number = 0
     try:
-        for number, (value, source) in enumerate(_items(chunks), 1):
+        for number, found in enumerate(found_in(chunks, reading), 1):
             try:
-                check_row(source)
-                yield to_token_row(value)
+                yield to_row(found, reading)
             except InputError as error:
                 yield Rejected(number, str(error), "item")
     except InputError as error:
@@ -33,31 +46,120 @@ def read_array(chunks: Iterator[str]) -> Iterator[TokenRow | Rejected]:
         raise InputError(f"item {number + 1} and all after it cannot be read: {error}") from None
 
 
-def _items(chunks: Iterator[str]) -> Iterator[tuple[Any, str]]:
-    """Each value with its source. Arrays may follow one another, as saved pages of an API do."""
-    window, start, inside = "", 0, False
-    fault = None
-    for chunk in chunks:
-        window, start, fault = window[start:] + chunk, 0, None
-        while (start := _skip(window, start)) < len(window):
-            if window[start] == ("]" if inside else "["):
-                start, inside = start + 1, not inside
-                continue
+def found_in(chunks: Iterator[str], reading: Reading) -> Iterator[Found]:
+    """Documents may follow one another, as saved pages of an API do."""
+    window = _Window(chunks)
+    while next_mark := window.peek():
+        if next_mark == "[":
+            for _ in window.members("]"):
+                yield from _row(window, reading, is_outermost=False)
+        else:
+            yield from _row(window, reading, is_outermost=True)
+
+
+def _row(window: "_Window", reading: Reading, is_outermost: bool) -> Iterator[Found]:
+    value = window.value(enter_if_cut=is_outermost)
+    if value is _UNREAD:
+        found = None
+        for found in _entered(window, "", reading, 0):
+            yield found
+        if found is None:
+            yield InputError(f"{TOO_LONG}, and wraps no list of tokens; see --column address=NAME")
+        return
+    rows = rows_in(value, reading)
+    if len(rows) == 1:
+        try:
+            check_row(window.source)
+        except InputError as error:
+            rows = [error]
+    yield from rows
+
+
+def _entered(window: "_Window", key: str, reading: Reading, depth: int) -> Iterator[Found]:
+    if depth > MAX_DEPTH:
+        raise InputError(f"its JSON is nested too deeply; the limit is {MAX_DEPTH} levels")
+    if window.peek() == "[":
+        yield from in_list(_item(window, key, reading, depth + 1) for _ in window.members("]"))
+        return
+    scalars: dict[str, object] = {}
+    for _ in window.members("}"):
+        name = window.value()
+        if not isinstance(name, str):
+            raise InputError("it is not valid JSON (expecting property name enclosed in double quotes)")
+        value = _UNREAD if window.peek() == "[" else window.value(enter_if_cut=True)
+        if value is _UNREAD:
+            rows = _entered(window, name, reading, depth + 1)
+            yield from (found for found in rows if not is_of_others(name))
+        elif isinstance(value, dict):
+            yield from in_member(name, value, reading, depth)
+        elif len(scalars) < _MAX_SCALARS:
+            scalars[name] = value
+            if is_token(Cells(reading.columns(list(scalars)), list(scalars.values()))):
+                raise InputError(window.fault)  # It is one row after all.
+
+
+def _item(window: "_Window", key: str, reading: Reading, depth: int) -> Item:
+    value = window.value()
+    return (_entered(window, key, reading, depth), None) if value is _UNREAD else in_item(value, key, reading, depth)
+
+
+class _Window:
+    def __init__(self, chunks: Iterator[str]) -> None:
+        self._chunks = chunks
+        self._text, self._start = "", 0
+        self.source = ""
+        """Of the last value."""
+        self.fault = ""
+        """Why the last value that was left unread could not be decoded."""
+
+    def peek(self) -> str:
+        """The first character of what comes next, or nothing at the end."""
+        while True:
+            if between := _BETWEEN.match(self._text, self._start):
+                self._start = between.end()
+            mark = self._text[self._start : self._start + 1]
+            is_whole = mark not in "/`" or self._text.find("\n", self._start) >= 0  # A remark ends with its line.
+            if is_whole or self._is_full() or not self._fill():
+                return mark
+
+    def members(self, closer: str) -> Iterator[None]:
+        """Stops before each member of the array or object that comes next."""
+        self._start += 1
+        while (mark := self.peek()) != closer:
+            if not mark:
+                what = "array" if closer == "]" else "object"
+                raise InputError(f"the {what} is never closed, so the file may have been cut short")
+            yield
+        self._start += 1
+
+    def value(self, enter_if_cut: bool = False) -> object:
+        """The value that `peek` found, or `_UNREAD` for an array or object that has to be read in parts."""
+        can_enter = self._text.startswith(("[", "{"), self._start)
+        while True:
             try:
-                value, end = decode_json(window, start)
+                value, end = decode_json(self._text, self._start)
             except (ValueError, RecursionError) as error:
-                fault = json_fault(error)  # Or else the rest of the item is still to come.
+                self.fault = json_fault(error)  # Or else the rest of the value is still to come.
+            else:
+                if type(value) in (int, float) and _NUMBER_GOES_ON.match(self._text, end) and self._fill():
+                    continue
+                self.source, self._start = self._text[self._start : end], end
+                return value
+            if self._is_full():
+                self.fault = f"{TOO_LONG}, or {self.fault}"
                 break
-            yield value, window[start:end]
-            start = end
-        if len(window) - start > MAX_ROW:
-            if not inside:
-                check_row(window[start:])
-            raise InputError(f"{TOO_LONG}, or {fault}")
-    if fault or inside:
-        raise InputError(fault or "the array is never closed, so the file may have been cut short")
+            if not self._fill():
+                can_enter &= enter_if_cut
+                break
+        if can_enter:
+            return _UNREAD
+        raise InputError(self.fault)
 
+    def _is_full(self) -> bool:
+        return len(self._text) - self._start > MAX_ROW
 
-def _skip(window: str, start: int) -> int:
-    between = _BETWEEN.match(window, start)
-    return between.end() if between else start
+    def _fill(self) -> bool:
+        chunk = next(self._chunks, None)
+        if chunk is not None:
+            self._text, self._start = self._text[self._start :] + chunk, 0
+        return chunk is not None

@@ -7,10 +7,10 @@ from itertools import islice
 
 from socialrec.errors import InputError
 from socialrec.inputs.addresses import ADDRESS
-from socialrec.inputs.columns import Columns, columns_of
+from socialrec.inputs.columns import Columns
 from socialrec.inputs.limits import MAX_ROW
+from socialrec.inputs.reading import Reading
 from socialrec.inputs.rejected import Rejected
-from socialrec.inputs.rows import row_of
 from socialrec.inputs.text import REMARK, check_row, lines_of
 from socialrec.model import TokenRow
 
@@ -19,25 +19,28 @@ _MAX_ROW_LINES = 1000
 _MAX_HEADER = 2**16
 
 
-def rate_header(line: str) -> tuple[int, int, str] | None:
+def rate_header(line: str, reading: Reading) -> tuple[int, int, str] | None:
     """For a line that names an address column: how many columns we know, how many it has, its separator."""
     if len(line) > _MAX_HEADER:
         return None
     ratings = []
     for separator in _SEPARATORS:
-        columns = columns_of(tuple(next(csv.reader([line], delimiter=separator, skipinitialspace=True))))
+        columns = reading.columns(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
         if columns.address is not None:
-            ratings.append((columns.known, len(columns.names), separator))
+            ratings.append((columns.known, len(columns.header), separator))
     return max(ratings, key=lambda rating: rating[:2], default=None)
 
 
-def read_table(chunks: Iterable[str], separator: str, title_lines: int) -> Iterator[TokenRow | Rejected]:
+def read_table(
+    chunks: Iterable[str], reading: Reading, separator: str, title_lines: int
+) -> Iterator[TokenRow | Rejected]:
     lines = _Lines(islice(lines_of(chunks), title_lines, None), title_lines + 1)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        columns = columns_of(tuple(next(reader)))
+        columns = reading.columns(next(reader))
     except (csv.Error, InputError) as error:
         raise InputError(f"line {lines.number}, the header: {_csv_fault(error)}") from None
+    reading.check_header(columns)
     while True:
         lines.start_row()
         try:
@@ -52,9 +55,9 @@ def read_table(chunks: Iterable[str], separator: str, title_lines: int) -> Itera
         try:
             if len(lines.row) > 1:
                 _check_quoted_lines(lines, columns, separator)
-            yield row_of(columns, _fitted(cells, len(columns.names)))
+            yield reading.row(columns, _fitted(cells, len(columns.header)))
         except InputError as error:
-            if header := _later_header(cells, columns):
+            if header := later_header(cells, columns, reading):
                 columns = header
             elif not _is_filler(cells):
                 yield Rejected(lines.number, str(error))
@@ -104,7 +107,7 @@ def _check_quoted_lines(lines: _Lines, columns: Columns, separator: str) -> None
     """Two stray quotes make valid CSV of the rows between them, which must not vanish unremarked."""
     for line in lines.row[1:]:
         cells = line.split(separator)
-        if len(cells) == len(columns.names) and ADDRESS.fullmatch(cells[columns.address or 0].strip()):
+        if len(cells) == len(columns.header) and ADDRESS.fullmatch(cells[columns.address or 0].strip()):
             last = lines.number + len(lines.row) - 1
             raise InputError(f"a quoted cell runs on to line {last} and takes in other rows; close its quote")
 
@@ -119,12 +122,12 @@ def _fitted(cells: list[str], width: int) -> list[str]:
     return cells + [""] * (width - len(cells))
 
 
-def _later_header(cells: Sequence[str], current: Columns) -> Columns | None:
+def later_header(cells: Sequence[str], current: Columns, reading: Reading) -> Columns | None:
     """Files that were joined end to end each bring a header. A bad row with the symbol MINT is not one."""
     if any(ADDRESS.fullmatch(cell) or "://" in cell for cell in cells):
         return None
-    found = columns_of(tuple(cells))
-    is_header = found.address is not None and (found.known > 1 or len(cells) == 1 or found == current)
+    found = reading.columns(cells)
+    is_header = found.address is not None and (found.known > 1 or len(cells) == 1 or found.header == current.header)
     return found if is_header else None
 
 

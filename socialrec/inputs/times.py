@@ -9,6 +9,7 @@ from socialrec.platforms.rows import when
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _UNKNOWN = frozenset({"", "-", "null", "none", "nan", "nat", "na", "<na>", "n/a", "#n/a", "\\n", "<nil>"})
+_PLAIN = re.compile(r"20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z", re.ASCII)
 _NUMBER = re.compile(r"\d{1,19}(\.\d+)?", re.ASCII)
 _ROUNDED = re.compile(r"\d([.,]\d+)?e\+?\d+", re.IGNORECASE)
 _YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?\b")
@@ -20,6 +21,11 @@ def to_time(value: object) -> datetime | None:
     """A UTC time, or None for an empty value. A time with no zone is taken as UTC."""
     if value is None:
         return None
+    if type(value) is str and _PLAIN.fullmatch(value):  # Most files' form needs none of the care below.
+        try:
+            return datetime.fromisoformat(value)
+        except ValueError:
+            pass
     if type(value) is datetime:
         time = when(value)
     elif isinstance(value, list | dict):

@@ -19,6 +19,10 @@ class TokenRow:
     """(field name, raw text) in field order. None means that an upstream must be asked."""
     source: str | None = None
     """The upstream that gave the links, or None when the caller did."""
+    name: str | None = None
+    description: str | None = None
+    creator: str | None = None
+    """The launcher's wallet."""
 
 
 @attrs.frozen

@@ -40,6 +40,12 @@ SAVED = {
     "array in a fence": f"```json\n{json.dumps(OBJECTS, indent=2)}\n```\n",
     "arrays end to end": f"[{JSON_A}]\n[]\n[{JSON_B}, {JSON_C},]\n",
     "indented objects": "\n".join(json.dumps(row, indent=2) for row in OBJECTS),
+    "wrapped on one line": json.dumps({"ok": True, "data": {"total": 3, "items": OBJECTS}}),
+    "wrapped and indented": json.dumps({"new": OBJECTS[:1], "none": [], "top": OBJECTS[1:]}, indent=2),
+    "wrapped with a row to a line": f'{{"data": [{JSON_A},\n{JSON_B},\n{JSON_C}]}}',
+    "wrapped with a key to a line": f'{{"page": 1,\n "data": [{JSON_A}, {JSON_B}, {JSON_C}]}}',
+    "a page to a line": f'{{"data": [{JSON_A}]}}\n{{"data": [{JSON_B}, {JSON_C}]}}\n{{"data": []}}',
+    "pages in an array": json.dumps([{"data": OBJECTS[:2]}, OBJECTS[2:], {"data": []}]),
     "csv": CSV,
     "tabs": CSV.replace(",", "\t"),
     "semicolons": CSV.replace(",", ";"),
@@ -90,6 +96,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
             data = content.replace("\n", line_end).encode(encoding)
             assert read(data) == ROWS
             assert list(read_tokens(Drip(data, 1))) == ROWS
+            assert list(read_tokens(Drip(gzip.compress(data), 3))) == ROWS
 
 
 @pytest.mark.parametrize(
@@ -117,13 +124,14 @@ def test_a_file_with_no_rows_gives_none(content):
         (f"oops\n{A}\n", [1, A], "'oops' is not a Solana address"),
         (f"oops\n{JSON_A}\n", [1, A], "not valid JSON"),
         (f"{JSON_A}\n\n{JSON_B[:30]}\n{JSON_C}", [A, 3, C], "not valid JSON"),
+        (f'{{"mint": "{A}",\n{JSON_C}', [1, C], "not valid JSON"),
         (f"{JSON_A}{JSON_B}\n{JSON_C}", [1, C], "one object to a line"),
         (f"{JSON_A}\n{'[' * 100_000}\n{JSON_C}", [A, 2, C], "nested too deeply"),
         (f"{JSON_A}\n{'1' * 5000}\n{JSON_C}", [A, 2, C], "thousands of digits"),
         (
             f'{JSON_A}\n{{"data": ["{"x" * 3_000_000}"]}}\n{JSON_C}',
             [A, 2, C],
-            "1,048,576 characters; if this",
+            "limit of 1,048,576",
         ),
         (f"[{JSON_A}, 7, {JSON_C}]", [A, 2, C], "item 2: a token must be"),
         (f"Title\n\n{HEADER}\nbad,MINT,\n{ROW_B}", [4, B], "line 4: 'bad' is not"),
@@ -158,8 +166,9 @@ def test_odd_values_in_an_array_cost_no_row():
     [
         (CSV.encode("utf-16"), "UTF-16 text; save it as UTF-8"),
         (CSV.encode("utf-16-le"), "UTF-16"),
-        (b"PK\x03\x04\x14\x00\x06\x00", "save the sheet as CSV"),
-        (gzip.compress(CSV.encode()), "gzip -dc"),
+        (b"PK\x03\x04\x14\x00\x06\x00", "workbook or zip archive is damaged"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "save it as .xlsx"),
+        (gzip.compress(b"PAR1\x15\x04"), "inside gzip; unpack it"),
         (b"PAR1\x15\x04", "Parquet"),
         ("<!DOCTYPE html>\n<p>Sign in", "web page"),
         (CSV.replace("mint", "coin key"), "no address column.*'coin key,symbol,twitter'.*named 'address'"),
@@ -167,7 +176,6 @@ def test_odd_values_in_an_array_cost_no_row():
         ("x" * 5_000_000, "no address column"),
         (f'mint,"symbol\n{ROW_B}\n', "line 1, the header: a quote is never closed"),
         (f'mint,"symbol\n{A},é"\n'.encode("cp1252"), "line 1, the header: the row is not UTF-8"),
-        (json.dumps({"tokens": OBJECTS * 5000}, indent=1), "give that list alone"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from socialrec.errors import InputError
 from socialrec.inputs import to_time, to_token_row
+from socialrec.inputs.addresses import is_address
 from socialrec.model import TokenRow
+from socialrec.sandbox.invent import base58
 
 MINT = "DezXAZ8z7PnrnRJjz3wXBoRgixCa6xjnB7YaB1pPB263"
 POOL = "5zpyutJu9ee6jFymDGoK7F6S5Kczqtc9FomP3ueKuyA9"
@@ -39,14 +41,24 @@ def test_an_address_alone_leaves_the_links_to_an_upstream(value):
         ("DezX...B263", "shortened"),
         (f"{MINT},BONK", "one address to a line"),
         (TokenRow("bonk"), "4 characters"),
-        ({"name": "Bonk"}, r"no key for the address.*'name'"),
-        ({"status": "ok", "data": [{"mint": MINT}]}, "the list under 'data'"),
+        ({"name": "Bonk"}, r"no key for the token's address.*'name'"),
+        ({"status": "ok", "data": [{"mint": MINT}]}, "its keys: 'status', 'data'"),
+        ("T" + "R" * 33, "holds 25 bytes, not 32"),
+        ("z" * 44, "holds 33 bytes"),
+        (MINT[:40], "holds 30 bytes"),
         ([MINT], "not a value of type list"),
     ],
 )
 def test_a_bad_address_is_refused_with_its_cause(value, cause):
     with pytest.raises(InputError, match=cause):
         to_token_row(value)
+
+
+@given(st.integers(0, 3), st.integers(30, 33), st.sampled_from([0, 1, -1]) | st.integers(0))
+def test_an_address_is_exactly_32_bytes(zeros, size, offset):
+    least = 256 ** (size - 1)
+    written = "1" * zeros + base58(least + offset % (255 * least))
+    assert is_address(written) == (zeros + size == 32)
 
 
 def test_a_message_escapes_and_cuts_a_strangers_text():
@@ -106,6 +118,13 @@ def test_an_empty_link_column_means_that_the_token_has_no_links(empty):
         ({"website": "[soon]"}, [("website", "[soon]")]),
         ({"website2": "b.com", "website1": "a.com"}, [("website", "a.com"), ("website", "b.com")]),
         ({"extensions.twitter_url": "@a"}, [("twitter", "@a")]),
+        ({"twitter_username": "a/status/20?s=1"}, [("twitter", "https://x.com/a/status/20?s=1")]),
+        ({"x_handle": "a?s=21"}, [("twitter", "https://x.com/a?s=21")]),
+        ({"twitter": "@a/status/20"}, [("twitter", "https://x.com/a/status/20")]),
+        ({"twitter_handle": "x.com/a"}, [("twitter", "x.com/a")]),
+        ({"twitter_handle": "N/A"}, [("twitter", "N/A")]),
+        ({"telegram_handle": "+Ab-c"}, [("telegram", "https://t.me/+Ab-c")]),
+        ({"website": "a.com/?a=1&amp;b=2"}, [("website", "a.com/?a=1&b=2")]),
         ({"twitter_handle": "a", "telegram": "soon"}, [("twitter", "@a"), ("telegram", "soon")]),
         (
             {"extensions": {"coingeckoId": "a", "imageUrl": "https://a.com/i.png", "blog": "https://b.com"}},
@@ -202,7 +221,12 @@ _JSON = st.recursive(
 )
 
 
-@given(st.dictionaries(st.sampled_from(["symbol", "image", "created_at", "twitter", "links"]), _JSON))
+@given(
+    st.dictionaries(
+        st.sampled_from(["symbol", "image", "created_at", "twitter", "links", "url", "description", "creator", "info"]),
+        _JSON,
+    )
+)
 def test_any_json_gives_a_storable_row_or_a_printable_refusal(fields):
     try:
         row = to_token_row({"mint": MINT, **fields})

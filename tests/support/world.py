@@ -21,7 +21,8 @@ _numbers = itertools.count(1)
 
 
 def new_address():
-    return f"Token{next(_numbers):039}".replace("0", "o")
+    """32 bytes: with 44 characters, one that starts with T would have 33."""
+    return f"Token{next(_numbers):038}".replace("0", "o")
 
 
 def token(*urls, **columns):
