@@ -69,7 +69,7 @@ def plan(
         result = run(main)
     if save and sandbox:
         click.echo(
-            f"The sandbox invented the links that it added to {save}. It can be recorded only with --sandbox.",
+            f"Any links that were added to {save} are the sandbox's, and those rows are read only with --sandbox.",
             err=True,
         )
     click.echo(to_json(result, indent=2) if as_json else "\n".join(_lines(result)))

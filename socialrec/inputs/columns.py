@@ -65,7 +65,7 @@ class Columns:
         return len(self.taken)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=256)
 def columns_of(names: tuple[object, ...], overrules: Overrules = ()) -> Columns:
     header = tuple([str(name).strip(" \t\ufeff") for name in names])
     named = [(field, position_of(name, header)) for field, name in overrules]
@@ -98,13 +98,15 @@ def _address(headings: _Headings) -> int | None:
         and not any(address.is_of_pool for address in addresses.values())
     )
 
+    with_symbol = {symbol.owner for symbol in symbols}
+
     def fits(heading: Heading) -> bool:
         if heading.is_foreign or heading.is_of_pool:
             return False
         if heading.is_vague and is_pool:
             return False
         if heading.owner and (heading.is_vague or heading.name == "token"):
-            return any(symbol.owner == heading.owner for symbol in symbols)
+            return heading.owner in with_symbol
         return True
 
     fitting = [position for position, heading in addresses.items() if fits(heading)]

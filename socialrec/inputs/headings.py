@@ -8,6 +8,7 @@ from functools import lru_cache
 import attrs
 
 from socialrec.inputs.names import (
+    LONGEST_NAME,
     NAMES,
     OTHER_WORDS,
     OWN_WORDS,
@@ -65,8 +66,12 @@ class Heading:
         return self.name in VAGUE_ADDRESSES and not self.names_token
 
 
-@lru_cache(maxsize=4096)
 def heading_of(column: str) -> Heading | None:
+    return _heading_of(column) if len(column) <= LONGEST_NAME else None
+
+
+@lru_cache(maxsize=4096)
+def _heading_of(column: str) -> Heading | None:
     words, side = words_of(column), None
     if not link_field("".join(words)):  # `token_x` is a link.
         words, side = _without_side(words)

@@ -91,7 +91,7 @@ _ALIASES = {
 _UNIT = re.compile(r"[\W_](utc|ms|unix|iso)\W*$", re.IGNORECASE)
 _PUNCTUATION = re.compile(r"[\W_]")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
-_LONGEST = 128
+LONGEST_NAME = 128
 
 
 def folded(name: object) -> str:
@@ -104,7 +104,7 @@ def words_of(name: object) -> list[str]:
 
 
 def _bare(name: object) -> str:
-    return _UNIT.sub("", str(name).strip()[:_LONGEST])
+    return _UNIT.sub("", str(name).strip()[:LONGEST_NAME])
 
 
 @cache

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from socialrec.inputs.addresses import ADDRESS
-from socialrec.inputs.names import folded, link_field
+from socialrec.inputs.names import LONGEST_NAME, folded, link_field
 
 _MAX_DEPTH = 6
 _MAX_KEYS = 200
@@ -30,6 +30,8 @@ def _add(flat: dict[object, object], path: str, values: Mapping[Any, object], de
         if type(value) is not dict:
             if not path or type(value) is not bool:  # `checks.twitter: true` is no link column.
                 flat[f"{path}{key}"] = value
+        elif len(path) + len(str(key)) > LONGEST_NAME:  # It would be copied for each key inside.
+            continue
         elif path and key == "links" and value.keys() <= _MEDIA:
             flat[f"{path}{key}.image"] = value.get("image")
         elif _is_link(key):  # It is read whole, since its keys may be labels or any site's name.

@@ -46,11 +46,11 @@ def rows_in(value: object, reading: Reading) -> list[Found]:
         return [value]
     if found := list(_search(value, "", reading, 0)):
         return found
-    if isinstance(value, dict):
-        if row.columns.known or not any(cell in ([], None) for cell in row.cells) or _has_objects(row.cells):
-            return [row if row.columns.address is not None else InputError(no_address(_keys(value)))]
+    if _is_empty_reply(value):
         return []
-    return [] if value == [] else [stray(value)]
+    if isinstance(value, dict):
+        return [row if row.columns.address is not None else InputError(no_address(_keys(value)))]
+    return [stray(value)]
 
 
 def is_token(row: Cells) -> bool:
@@ -96,7 +96,7 @@ def in_list(items: Iterable[Item]) -> Iterator[Found]:
             yield from strays
             strays.clear()
             yield found
-        if is_stray and item is not None and not _is_empty_page(item):
+        if is_stray and item is not None and not _is_empty_reply(item):
             if has_tokens:
                 yield stray(item)
             elif len(strays) < _MAX_STRAYS:
@@ -173,12 +173,17 @@ def _is_meant_as_token(row: Cells) -> bool:
     return not isinstance(address, list) and (not columns.vague_address or columns.symbol is not None)
 
 
-def _is_empty_page(item: object) -> bool:
-    return item == [] or (isinstance(item, dict) and [] in item.values() and not columns_of(tuple(item)).known)
-
-
-def _has_objects(cells: Sequence[object]) -> bool:
-    return any(isinstance(cell, list) and cell and isinstance(cell[0], dict | list) for cell in cells)
+def _is_empty_reply(value: object) -> bool:
+    """It has a place for a list, and nothing that could be a row, an address under an unknown name, or a fault."""
+    if not isinstance(value, dict):
+        return value == []
+    header, cells = flattened(value)
+    return (
+        any(cell in ([], None) for cell in cells)
+        and not (columns_of(header).known or value.get("error") or value.get("errors"))
+        and not any(isinstance(cell, list) and cell and isinstance(cell[0], dict | list) for cell in cells)
+        and not any(isinstance(cell, str) and ADDRESS.fullmatch(cell) for cell in cells)
+    )
 
 
 def _keys(value: dict[str, object]) -> Sequence[object]:

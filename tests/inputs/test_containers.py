@@ -68,7 +68,8 @@ def test_an_empty_reply_gives_nothing(reply):
         ),
         ({"data": [{"coin key": A}]}, ["its keys: 'coin key'"]),
         ({"pools": [{"address": C, "name": "A / SOL"}]}, ["is a pool's"]),
-        ({"error": "slow down"}, ["its keys: 'error'"]),
+        ({"error": "slow down", "data": None}, ["its keys: 'error'"]),
+        ({"coin key": A, "tags": []}, ["its keys: 'coin key'"]),
     ],
 )
 def test_what_is_no_token_in_a_wrapper_is_named(wrapper, expected):
