@@ -6,13 +6,13 @@ file at one NaN, lone surrogate or byte that is not UTF-8.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from socialrec.errors import InputError
 from socialrec.inputs.limits import MAX_DEPTH, MAX_ROW, TOO_LONG
 from socialrec.inputs.reading import Reading
 from socialrec.inputs.rejected import Rejected
-from socialrec.inputs.text import check_row, decode_json, json_fault
+from socialrec.inputs.text import check_row, decode_json, is_utf8, json_fault
 from socialrec.inputs.wrapped import (
     Cells,
     Found,
@@ -28,6 +28,7 @@ from socialrec.inputs.wrapped import (
 from socialrec.model import TokenRow
 
 _BETWEEN = re.compile(r"(?:[\s,:\ufeff]+|//.*\n|```)*+")
+_NEXT_OBJECT = (", {", ",{")
 _NUMBER_GOES_ON = re.compile(r"[.eE+-]*\Z")
 _MAX_SCALARS = 100
 _UNREAD = object()
@@ -57,22 +58,25 @@ def found_in(chunks: Iterator[str], reading: Reading) -> Iterator[Found]:
             yield from _row(window, reading, is_outermost=True)
 
 
-def _row(window: "_Window", reading: Reading, is_outermost: bool) -> Iterator[Found]:
-    value = window.value(enter_if_cut=is_outermost)
+def _row(window: "_Window", reading: Reading, is_outermost: bool) -> Iterable[Found]:
+    value = window.value(is_outermost)
     if value is _UNREAD:
-        found = None
-        for found in _entered(window, "", reading, 0):
-            yield found
-        if found is None:
-            yield InputError(f"{TOO_LONG}, and wraps no list of tokens; see --column address=NAME")
-        return
+        return _large_wrapper(window, reading)
     rows = rows_in(value, reading)
-    if len(rows) == 1:
+    if len(rows) == 1 and not window.is_plain:
         try:
             check_row(window.source)
         except InputError as error:
-            rows = [error]
-    yield from rows
+            return [error]
+    return rows
+
+
+def _large_wrapper(window: "_Window", reading: Reading) -> Iterator[Found]:
+    found = None
+    for found in _entered(window, "", reading, 0):
+        yield found
+    if found is None:
+        yield InputError(f"{TOO_LONG}, and wraps no list of tokens; see --column address=NAME")
 
 
 def _entered(window: "_Window", key: str, reading: Reading, depth: int) -> Iterator[Found]:
@@ -107,13 +111,22 @@ class _Window:
     def __init__(self, chunks: Iterator[str]) -> None:
         self._chunks = chunks
         self._text, self._start = "", 0
-        self.source = ""
-        """Of the last value."""
+        self._source_start = 0
+        self.is_plain = True
+        """Whether all of it is short and UTF-8, which spares checking each row."""
         self.fault = ""
         """Why the last value that was left unread could not be decoded."""
 
+    @property
+    def source(self) -> str:
+        """Of the value that was just read."""
+        return self._text[self._source_start : self._start]
+
     def peek(self) -> str:
         """The first character of what comes next, or nothing at the end."""
+        if self._text.startswith(_NEXT_OBJECT, self._start):  # By far the most common case.
+            self._start = self._text.index("{", self._start)
+            return "{"
         while True:
             if between := _BETWEEN.match(self._text, self._start):
                 self._start = between.end()
@@ -134,7 +147,7 @@ class _Window:
 
     def value(self, enter_if_cut: bool = False) -> object:
         """The value that `peek` found, or `_UNREAD` for an array or object that has to be read in parts."""
-        can_enter = self._text.startswith(("[", "{"), self._start)
+        can_enter = True
         while True:
             try:
                 value, end = decode_json(self._text, self._start)
@@ -143,15 +156,15 @@ class _Window:
             else:
                 if type(value) in (int, float) and _NUMBER_GOES_ON.match(self._text, end) and self._fill():
                     continue
-                self.source, self._start = self._text[self._start : end], end
+                self._source_start, self._start = self._start, end
                 return value
             if self._is_full():
                 self.fault = f"{TOO_LONG}, or {self.fault}"
                 break
             if not self._fill():
-                can_enter &= enter_if_cut
+                can_enter = enter_if_cut
                 break
-        if can_enter:
+        if can_enter and self._text.startswith(("[", "{"), self._start):
             return _UNREAD
         raise InputError(self.fault)
 
@@ -162,4 +175,5 @@ class _Window:
         chunk = next(self._chunks, None)
         if chunk is not None:
             self._text, self._start = self._text[self._start :] + chunk, 0
+            self.is_plain = len(self._text) <= MAX_ROW and is_utf8(self._text)
         return chunk is not None

@@ -37,14 +37,14 @@ def read_json_lines(chunks: Iterator[str], reading: Reading) -> Iterator[TokenRo
     for number, line in enumerate(_lines_or_parts(chunks), 1):
         try:
             rows = _rows_of(line, reading) if isinstance(line, str) else found_in(line, reading)
+            if type(rows) is list and len(rows) == 1:
+                yield to_row(rows[0], reading)
+                continue
             for item, found in enumerate(rows, 1):
                 try:
                     yield to_row(found, reading)
                 except InputError as error:
-                    is_alone = isinstance(rows, list) and len(rows) == 1
-                    yield (
-                        Rejected(number, str(error)) if is_alone else Rejected(item, str(error), f"line {number}, item")
-                    )
+                    yield Rejected(item, str(error), f"line {number}, item")
         except InputError as error:
             if not (isinstance(line, str) and REMARK.match(line)):
                 yield Rejected(number, str(error))
@@ -59,7 +59,7 @@ def _rows_of(line: str, reading: Reading) -> list[Found]:
     if end < len(line):
         raise InputError("more follows the first JSON value; give one object to a line")
     rows = rows_in(value, reading)
-    if len(rows) == 1:
+    if len(rows) == 1 and not (line.isascii() and len(line) <= MAX_ROW):
         check_row(line)
     return rows
 

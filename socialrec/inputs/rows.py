@@ -23,7 +23,6 @@ _MONEY = (
     "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v",  # USDC.
     "Es9vMFrzaCERmJfrF4H2FYD4KCoNkY11McCe8BenwNYB",  # USDT.
 )
-_is_plain_url = re.compile(r"https://[!-%'-~]{1,2000}").fullmatch  # Most cells need no cleaning.
 _INDEXING_LAG = timedelta(hours=1)
 _DATE_AND_CLOCK = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?)(?: 00:00:00)? (\d\d?:\d\d.*)")
 
@@ -96,23 +95,25 @@ def to_symbol(value: object, limit: int = MAX_SYMBOL) -> str | None:
 def _links(columns: Columns, cells: Sequence[object], address: str) -> tuple[FieldText, ...] | None:
     """None if the columns hold nothing but the token's page on some tool, which says nothing of its links."""
     links: list[FieldText] = []
-    pages, is_mixed = 0, False
+    pages, others, is_mixed = 0, len(columns.links) - 1, False
     for position, field, handles in columns.links:
         cell = cells[position]
         if cell is None or cell == "":
             continue
         # Among other link columns, a `website` that is such a page is what the launcher typed.
-        if (field == "link" or len(columns.links) == pages + 1) and is_own_page(cell, address):
+        if (field == "link" or pages == others) and is_own_page(cell, address):
             pages += 1
-        elif type(cell) is str and _is_plain_url(cell):
-            links.append((field, cell))
+        elif (
+            type(cell) is str and cell[:4] == "http" and cell.isprintable() and "&" not in cell and len(cell) < MAX_ROW
+        ):
+            links.append((field, cell.rstrip()))  # Most cells need no more cleaning.
         else:
             is_mixed = is_mixed or (field == "link" and bool(links))
             links += links_in(field, cell, handles)
     if is_mixed:  # A list of socials names its own fields.
         order = (*link_fields(), DESCRIPTION)
         links.sort(key=lambda link: order.index(link[0]))
-    return None if pages == len(columns.links) else _within_limit(links)
+    return None if pages > others else _within_limit(links)
 
 
 def _launch_time(columns: Columns, cells: Sequence[object]) -> datetime | None:

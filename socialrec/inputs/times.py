@@ -9,7 +9,7 @@ from socialrec.platforms.rows import when
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _UNKNOWN = frozenset({"", "-", "null", "none", "nan", "nat", "na", "<na>", "n/a", "#n/a", "\\n", "<nil>"})
-_PLAIN = re.compile(r"20\d\d-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z", re.ASCII)
+_PLAIN_LENGTHS = (len("2024-11-14T21:57:12Z"), len("2024-11-14T21:57:12.668Z"))
 _NUMBER = re.compile(r"\d{1,19}(\.\d+)?", re.ASCII)
 _ROUNDED = re.compile(r"\d([.,]\d+)?e\+?\d+", re.IGNORECASE)
 _YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?\b")
@@ -21,8 +21,8 @@ def to_time(value: object) -> datetime | None:
     """A UTC time, or None for an empty value. A time with no zone is taken as UTC."""
     if value is None:
         return None
-    if type(value) is str and _PLAIN.fullmatch(value):  # Most files' form needs none of the care below.
-        try:
+    if type(value) is str and len(value) in _PLAIN_LENGTHS and value[-1] == "Z" and value[0] == "2" and value[4] == "-":
+        try:  # Most files' form needs none of the care below.
             return datetime.fromisoformat(value)
         except ValueError:
             pass
