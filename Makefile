@@ -23,7 +23,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,parquet]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,parquet,xlsx]'
 	touch $@
 
 # Pin what is installed now. Run it after changing a dependency.
@@ -37,7 +37,7 @@ bench: .venv-bench/installed
 # Every benchmark of docs/benchmarks.md. Allow an hour or more.
 bench-all: bench $(INSTALLED)
 	.venv-bench/bin/python -m bench scale million --runs 1
-	for part in transport queries live broker_faults kills; do $(BIN)/python -m bench.$$part || exit; done
+	for part in transport queries live broker_faults kills bad_days; do $(BIN)/python -m bench.$$part || exit; done
 	.venv-bench/bin/python -m bench.report
 
 .venv-bench/installed: pyproject.toml constraints.txt bench/constraints.txt

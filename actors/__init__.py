@@ -3,11 +3,13 @@
 from actors._batcher import Batcher
 from actors._breaker import Breaker
 from actors._budget import Balance, Book, BudgetChannel, Grant, Tally
+from actors._control import Control, Verdict
 from actors._keyed_lock import KeyedLock
-from actors._mailbox import Mailbox, Reply
+from actors._lull import Lull
+from actors._mailbox import Mailbox, Promise
 from actors._pool import Pool
 from actors._rate import Claim, RateChannel
-from actors._supervision import plain_errors, supervise, together
+from actors._supervision import both, plain_errors, supervise, together
 
 __all__ = [
     "Balance",
@@ -16,13 +18,17 @@ __all__ = [
     "Breaker",
     "BudgetChannel",
     "Claim",
+    "Control",
     "Grant",
     "KeyedLock",
+    "Lull",
     "Mailbox",
     "Pool",
+    "Promise",
     "RateChannel",
-    "Reply",
     "Tally",
+    "Verdict",
+    "both",
     "plain_errors",
     "supervise",
     "together",

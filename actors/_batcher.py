@@ -2,15 +2,11 @@ import math
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from itertools import count
-from typing import Generic, TypeVar
 
 import trio
 
-L = TypeVar("L", bound=Hashable)
-T = TypeVar("T", bound=Hashable)
 
-
-class _Lane(Generic[T]):
+class _Lane[T: Hashable]:
     def __init__(self, size: int) -> None:
         self.size = size
         # Each item has its place in the order of arrival, and the time at which it stops lingering.
@@ -33,7 +29,7 @@ class _Lane(Generic[T]):
         return (self.urgent or self.normal).popitem(last=False)[0]
 
 
-class Batcher(Generic[L, T]):
+class Batcher[L: Hashable, T: Hashable]:
     """Sorts items into lanes, and gives out a lane's batch when it is full, has lingered or is flushed.
 
     Waiting for a batch and taking it are two steps, so that it keeps filling while its taker waits for a permit.
@@ -54,6 +50,12 @@ class Batcher(Generic[L, T]):
     @property
     def lanes(self) -> list[L]:
         return list(self._lanes)
+
+    @property
+    def first(self) -> T:
+        """Of the oldest lane. There must be one."""
+        lane = next(iter(self._lanes.values()))
+        return next(iter(lane.urgent or lane.normal))
 
     @property
     def urgent(self) -> bool:

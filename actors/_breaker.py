@@ -1,12 +1,9 @@
 import math
-from typing import Generic, TypeVar
 
 import trio
 
-R = TypeVar("R")
 
-
-class Breaker(Generic[R]):
+class Breaker[R]:
     """Remembers that a service is in trouble, since when, and when to try it again.
 
     Calls that were already under way when it tripped are old news: they neither lengthen the back-off nor
@@ -21,6 +18,16 @@ class Breaker(Generic[R]):
         self._longest_wait = longest_wait
         self._wait = 0.0
         self._tripped_at = -math.inf
+
+    @property
+    def is_open(self) -> bool:
+        """Whether nothing is to be sent now."""
+        return self.reason is not None and self.until > trio.current_time()
+
+    @property
+    def length(self) -> float:
+        """From the start of the trouble to the next try."""
+        return self.until - self.since
 
     def trip(self, reason: R, *, began: float, wait: float | None = None) -> None:
         """Pause for `wait`, or else for twice as long as the last time."""

@@ -68,10 +68,6 @@ class BudgetChannel:
         self._mine: dict[str, Tally] = {}
         self._balance: Balance | None = None
 
-    @property
-    def idle(self) -> bool:
-        return self._mailbox.idle
-
     async def reserve(self, account: str, price: Callable[[int], int], most: int, *, share: float = 1) -> Grant | None:
         """Reserve the price of `most` items, or of as many as fit once nothing is left to settle.
 

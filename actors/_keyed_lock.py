@@ -1,11 +1,7 @@
 from collections.abc import Hashable
-from typing import Generic, TypeVar
-
-K = TypeVar("K", bound=Hashable)
-W = TypeVar("W")
 
 
-class KeyedLock(Generic[K, W]):
+class KeyedLock[K: Hashable, W]:
     """A lock per key, for the one actor that decides about those keys.
 
     Waiters are values, not tasks: nothing blocks, and whoever releases a key gets them all to answer.

@@ -1,10 +1,8 @@
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator
-from typing import TypeVar
+from typing import cast
 
 import trio
-
-T = TypeVar("T")
 
 
 async def supervise(
@@ -54,7 +52,7 @@ def _leaves(error: BaseException) -> list[BaseException]:
     return [error]
 
 
-async def together(*jobs: Callable[[], Awaitable[T]]) -> list[T]:
+async def together[T](*jobs: Callable[[], Awaitable[T]]) -> list[T]:
     """Run the jobs at once and give their results in order. The first error cancels the others."""
     results: dict[int, T] = {}
 
@@ -66,3 +64,8 @@ async def together(*jobs: Callable[[], Awaitable[T]]) -> list[T]:
             for index in range(len(jobs)):
                 nursery.start_soon(run, index)
     return [results[index] for index in range(len(jobs))]
+
+
+async def both[A, B](first: Callable[[], Awaitable[A]], second: Callable[[], Awaitable[B]]) -> tuple[A, B]:
+    """`together` for two jobs whose results differ in type."""
+    return cast(tuple[A, B], tuple(await together(first, second)))

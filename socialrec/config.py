@@ -13,6 +13,7 @@ from typing import Any
 import attrs
 
 from socialrec.errors import SettingsError
+from socialrec.platforms import all_keys
 from socialrec.settings import Policy, Settings
 
 PREFIX = "SOCIALREC_"
@@ -20,8 +21,11 @@ FILE = "socialrec.toml"
 
 _CONFIG = f"{PREFIX}CONFIG"
 _POLICY = attrs.fields_dict(Policy)
-_FIELDS = {name: field for name, field in attrs.fields_dict(Settings).items() if name != "policy"} | _POLICY
-_VARIABLES = {name: f"{PREFIX}{name.upper()}" for name in _FIELDS}
+_FIELDS = {name: field.type for name, field in (attrs.fields_dict(Settings) | _POLICY).items()}
+_TYPES = dict.fromkeys(all_keys(), str) | {
+    name: kind for name, kind in _FIELDS.items() if name not in ("policy", "keys")
+}
+_VARIABLES = {name: f"{PREFIX}{name.upper()}" for name in _TYPES}
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 
@@ -35,7 +39,8 @@ def load_settings(defaults: Mapping[str, Any] | None = None, /, **flags: Any) ->
     values = dict(defaults or {}) | _from_file() | _from_environment()
     values |= {name: value for name, value in flags.items() if value is not None}
     policy = Policy(**{name: values.pop(name) for name in _POLICY if name in values})
-    return Settings(policy=policy, **values)
+    keys = {name: values.pop(name) for name in all_keys() if name in values}
+    return Settings(policy=policy, **values).with_keys(keys)
 
 
 def misspelt_variables() -> dict[str, str]:
@@ -52,7 +57,7 @@ def misspelt_variables() -> dict[str, str]:
 
 
 def _likely(name: str) -> str | None:
-    return next(iter(difflib.get_close_matches(name.lower().removeprefix(PREFIX.lower()), _FIELDS)), None)
+    return next(iter(difflib.get_close_matches(name.lower().removeprefix(PREFIX.lower()), _TYPES)), None)
 
 
 def _from_file() -> dict[str, Any]:
@@ -64,15 +69,15 @@ def _from_file() -> dict[str, Any]:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise SettingsError(f"{path} cannot be read: {error}") from None
-    for name in table.keys() - _FIELDS.keys():
+    for name in table.keys() - _TYPES.keys():
         likely = _likely(name)
         raise SettingsError(f"{path}: there is no setting {name!r}" + (f"; is it {likely!r}?" if likely else ""))
-    return {name: _typed(f"{path}: {name}", _FIELDS[name].type, value) for name, value in table.items()}
+    return {name: _typed(f"{path}: {name}", _TYPES[name], value) for name, value in table.items()}
 
 
 def _from_environment() -> dict[str, Any]:
     return {
-        name: _typed(variable, _FIELDS[name].type, value)
+        name: _typed(variable, _TYPES[name], value)
         for name, variable in _VARIABLES.items()
         if (value := os.environ.get(variable, "").strip())
     }

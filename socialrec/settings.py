@@ -40,12 +40,12 @@ def _names(values: Iterable[str] | None) -> frozenset[str] | None:
     return None if values is None else frozenset([values] if isinstance(values, str) else values)
 
 
-def _not_negative(_: object, field: "attrs.Attribute[Any]", value: float) -> None:
+def _not_negative(_: object, field: attrs.Attribute[Any], value: float) -> None:
     if not value >= 0:
         raise SettingsError(f"{field.name} must be 0 or more, not {value}")
 
 
-def _positive(_: object, field: "attrs.Attribute[Any]", value: float | Mapping[str, float]) -> None:
+def _positive(_: object, field: attrs.Attribute[Any], value: float | Mapping[str, float]) -> None:
     for number in value.values() if isinstance(value, Mapping) else [value]:
         if not number > 0:
             raise SettingsError(f"{field.name} must be above 0, not {number}")
@@ -116,6 +116,9 @@ class Settings:
 
     user_agent: str | None = None
     """The User-Agent of our requests, in place of `socialrec/VERSION`."""
+    keys: Mapping[str, str] = attrs.field(factory=dict, repr=False)
+    """The secrets of platforms that have no field here, by the names that they declare."""
+
     gateway: str | None = None
     rate_scale: float = attrs.field(default=1, validator=_positive)
     """Multiplies every rate limit; `inf` lifts them. Honoured only with a gateway."""
@@ -148,10 +151,21 @@ class Settings:
     drain_seconds: float = attrs.field(default=10, validator=_positive)
     """How long a stop may take to store what was paid for."""
 
+    def key(self, name: str) -> str | None:
+        """One of a platform's `keys`, if it is set."""
+        return self.keys.get(name) or getattr(self, name, None)
+
+    def with_keys(self, keys: Mapping[str, str | None]) -> Settings:
+        """None unsets one."""
+        fields: dict[str, Any] = {name: key for name, key in keys.items() if name in attrs.fields_dict(Settings)}
+        others = {name: key for name, key in {**self.keys, **keys}.items() if key and name not in fields}
+        return attrs.evolve(self, keys=others, **fields)
+
     def without_secrets(self, text: str) -> str:
         """For what a provider said, since one may echo the key that it was sent."""
-        for field in attrs.fields(Settings):
-            if not field.repr and (secret := getattr(self, field.name)):
+        fields = [getattr(self, field.name) for field in attrs.fields(Settings) if not field.repr]
+        for secret in (*fields, *self.keys.values()):
+            if secret and isinstance(secret, str):
                 text = text.replace(secret, "[secret]")
         return text
 

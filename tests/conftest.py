@@ -16,7 +16,7 @@ from tests.support.world import World
 
 @pytest.fixture(autouse=True)
 def _no_settings_of_the_developer(monkeypatch):
-    for name in [name for name in os.environ if name.startswith("SOCIALREC_")]:
+    for name in [name for name in os.environ if name.startswith("SOCIALREC_") or name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("SOCIALREC_CONFIG", os.devnull)
 

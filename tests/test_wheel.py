@@ -30,7 +30,8 @@ def test_wheel_holds_every_file_of_the_packages_and_nothing_else(tmp_path):
 
 def test_what_is_imported_is_what_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    required = [*project["dependencies"], *project["optional-dependencies"]["parquet"]]
+    extras = project["optional-dependencies"]
+    required = [*project["dependencies"], *extras["parquet"], *extras["xlsx"]]
     modules = {name.partition(".")[0] for path in SOURCES if path.suffix == ".py" for name in imports(path)}
     providers = packages_distributions()
     used = {

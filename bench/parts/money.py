@@ -8,7 +8,7 @@ import attrs
 from bench.rig import Rig, Row
 from socialrec.inputs import read_tokens
 from socialrec.pipeline.catalog import Catalog
-from socialrec.pipeline.profiles import urls_of
+from socialrec.pipeline.intake.profiles import urls_of
 from socialrec.platforms.links import classify
 from socialrec.settings import Settings
 

@@ -9,13 +9,13 @@ from datetime import datetime
 from pathlib import Path
 
 import attrs
+from socialrec.pipeline.profiles import to_profile
 
 from bench.peers.lookup import Lookup
 from bench.peers.sink import Found, Sink
 from socialrec.config import load_settings
 from socialrec.model import Answer, Bundle, Placed, Profile, Result, Status, Target, TokenRow, utc_now
 from socialrec.pipeline.catalog import Catalog
-from socialrec.pipeline.profiles import to_profile
 from socialrec.platforms.contract import Link
 from socialrec.platforms.links import classify
 
@@ -30,7 +30,7 @@ class _Url:
 
     entry_url: str
     link: Link
-    tokens: list["_Token"] = attrs.field(factory=list)
+    tokens: list[_Token] = attrs.field(factory=list)
     missing: int = 0
     hops: int = 0
     found: Found | None = None

@@ -78,7 +78,7 @@ class Lookup:
             self.results |= dict.fromkeys(self.targets, Result(status, str(error)))
 
     @property
-    def http(self) -> "Lookup":
+    def http(self) -> Lookup:
         return self
 
     def get(self, url, **options):

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import attrs
 from pymongo import MongoClient, ReplaceOne
+from socialrec.platforms.hints import target_ids
 
 from socialrec.model import Bundle, Document, Entry, Placed, Profile, Token, utc_now
 from socialrec.platforms.contract import Link
-from socialrec.platforms.hints import target_ids
 from socialrec.settings import Settings
 from socialrec.store.graph import link_documents
 from socialrec.store.merge import merge_row, merge_series

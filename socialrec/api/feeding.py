@@ -11,7 +11,7 @@ from actors import Mailbox, plain_errors
 from socialrec.errors import InputError
 from socialrec.inputs import Rejected, to_token_row
 from socialrec.model import TokenRow
-from socialrec.pipeline.intake import CHUNK
+from socialrec.pipeline.intake.actor import CHUNK
 
 log = logging.getLogger(__name__)
 

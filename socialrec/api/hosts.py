@@ -4,7 +4,7 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from concurrent.futures import Future
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import trio
 
@@ -16,10 +16,8 @@ from socialrec.api.summary import Summary
 from socialrec.errors import UsageError
 from socialrec.inputs import Rejected
 from socialrec.model import Status
-from socialrec.pipeline.job import TokenResult
+from socialrec.pipeline.jobs import TokenResult
 from socialrec.settings import Settings
-
-T = TypeVar("T")
 
 
 class _RecorderThread:
@@ -66,7 +64,7 @@ class _RecorderThread:
                 await self._closing.wait()
                 self._nursery.cancel_scope.cancel()
 
-    def call(self, function: Callable[[Recorder], Awaitable[T]]) -> "Future[T]":
+    def call[T](self, function: Callable[[Recorder], Awaitable[T]]) -> Future[T]:
         future = Future[T]()
         future.set_running_or_notify_cancel()
 
@@ -145,7 +143,7 @@ class BlockingRecorder:
     def statistics(self) -> Statistics:
         return self._thread.call(_statistics).result()
 
-    def call(self, function: Callable[[Recorder], Awaitable[T]]) -> T:
+    def call[T](self, function: Callable[[Recorder], Awaitable[T]]) -> T:
         """Run any trio function on the `Recorder` itself."""
         return self._thread.call(function).result()
 
@@ -188,6 +186,6 @@ class AsyncioRecorder:
     async def statistics(self) -> Statistics:
         return await self.call(_statistics)
 
-    async def call(self, function: Callable[[Recorder], Awaitable[T]]) -> T:
+    async def call[T](self, function: Callable[[Recorder], Awaitable[T]]) -> T:
         """Run any trio function on the `Recorder` itself."""
         return await asyncio.wrap_future(self._thread.call(function))

@@ -1,39 +1,46 @@
 """One command over many tokens. Every way in ends in the same pass."""
 
 import contextlib
+import hashlib
 import logging
-from collections.abc import AsyncIterator, Callable, Collection
-from datetime import datetime
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from datetime import datetime, timedelta
 
+import attrs
 import trio
 
+from socialrec.api.awaited import ask_about_awaited
 from socialrec.api.feeding import Feeder, Tokens
 from socialrec.api.summary import Summary, Tally, read_summary
 from socialrec.errors import UsageError
-from socialrec.model import Status, TokenRow
-from socialrec.pipeline import retrying
+from socialrec.model import Status
 from socialrec.pipeline.engine import Engine
-from socialrec.pipeline.job import Job, Scope, TokenResult
-from socialrec.sources import follow_launches, scan_range
+from socialrec.pipeline.jobs import Job, Pace, TokenResult, Way
+from socialrec.pipeline.passes import unfinished
+from socialrec.reports.words import moment
+from socialrec.sources import Rows
 from socialrec.store import Database
-from socialrec.store.rates import claims_in
+from socialrec.store.jobs import end_progress, read_progress, write_progress
+from socialrec.store.tokens import stored_among
 
 log = logging.getLogger(__name__)
 
 REOPENABLE = frozenset(Status) - {Status.OK, Status.PENDING}
+_RESUMED_FOR = timedelta(days=14)
 
 
-async def within_limit(
-    database: Database, pages: AsyncIterator[list[TokenRow]], limit: int | None
-) -> AsyncIterator[list[TokenRow]]:
+async def within_limit(database: Database, pages: AsyncIterator[Rows], limit: int | None) -> AsyncIterator[Rows]:
     """`limit` counts tokens that were not stored yet."""
     room = limit
-    async for rows in pages:
+    async for page in pages:
         if room is not None:
-            stored = await database.by_id("tokens", [row.address for row in rows], {"_id": 1})
-            new = [row for row in rows if row.address not in stored][:room]
-            rows, room = [row for row in rows if row.address in stored] + new, room - len(new)
-        yield rows
+            stored = await stored_among(database, [row.address for row in page.rows])
+            new = [row for row in page.rows if row.address not in stored][:room]
+            page, room = (
+                attrs.evolve(page, rows=[row for row in page.rows if row.address in stored] + new),
+                room - len(new),
+            )
+        yield page
         if room == 0:
             return
 
@@ -53,45 +60,48 @@ class Operation:
         self._budget = engine.context.settings.policy.job
         self._on_result = on_result
         self._feeder = Feeder()
-        self._tally = Tally(engine.context.lease.run, engine.context.treasury.ledger.totals())
+        self._tally = Tally(engine.context.run, engine.context.treasury.ledger.totals())
         self.tokens_read = 0
         self.is_reading = True
 
     async def record(self, tokens: Tokens) -> None:
-        async with self._job(Scope(budget=self._budget)) as job:
-            await self._feeder.feed(tokens, lambda rows: self._accept(job, rows))
+        async with self._running(Job(Way.RECORD, budget=self._budget)) as job:
+            await self._feeder.feed(tokens, lambda rows: self._accept(job, Rows(rows)))
 
     async def refresh(self, tokens: Tokens) -> None:
-        since = self._context.clock()
-        scope = Scope(reopen=frozenset({Status.OK}), since=since, reads_profiles_again=True, budget=self._budget)
-        async with self._job(scope) as job:
-            await self._feeder.feed(tokens, lambda rows: self._accept(job, rows))
+        # A list names its own job. A stream cannot, and goes by the name of its budget.
+        content = (
+            hashlib.sha256(repr(tokens).encode(errors="replace")).hexdigest() if isinstance(tokens, Sequence) else ""
+        )
+        name = f"refresh {content or self._context.settings.policy.budget_name}"
+        async with self._resumed(name, Job(Way.REFRESH, budget=self._budget)) as job:
+            await self._feeder.feed(tokens, lambda rows: self._accept(job, Rows(rows)))
 
     async def backfill(self, start: datetime, end: datetime, limit: int | None = None) -> None:
-        context = self._context
-        pages = scan_range(context.http, context.settings, start, end, claims_in(context.database))
-        async with self._job(Scope(budget=self._budget)) as job:
-            async for rows in within_limit(context.database, pages, limit):
-                await self._accept(job, rows)
+        pages = self._engine.upstreams.scan(start, end)
+        async with self._running(Job(Way.FEED, budget=self._budget)) as job:
+            async for page in within_limit(self._context.database, pages, limit):
+                await self._accept(job, page)
 
     async def watch(self) -> None:
         """Record new launches until cancelled."""
-        job = Job(Scope(budget=self._budget, live=True, patient=True), self._on_result)
+        job = Job(Way.FEED, Pace.LIVE, self._budget, on_result=self._on_result)
         self._tally.jobs.append(job)
-        context = self._context
-        async for launches in follow_launches(context.http, context.settings, claims_in(context.database)):
+        async for launches in self._engine.upstreams.launches():
             if launches.gap:
                 log.warning("Some launches may have been missed just now. `socialrec backfill` can fill the gap.")
-            await self._accept(job, launches.rows)
+            await self._accept(job, launches)
 
     async def retry(self, reopen: Collection[Status | str] = ()) -> None:
-        context, statuses = self._context, to_reopenable(reopen)
-        now, own_budget = context.clock(), self._budget is None
-        scope = Scope(reopen=statuses, since=now, budget=self._budget, keeps_budget=own_budget)
-        owed_scope = Scope(reopen=frozenset({Status.OK}), budget=self._budget, keeps_budget=own_budget, optional=True)
-        async with self._job(owed_scope) as owed, self._job(scope) as job:
-            await self._admit(job, retrying.unfinished_tokens(context, statuses))
-            await self._admit(owed, retrying.owing_tokens(context, now))
+        statuses = to_reopenable(reopen)
+        job = Job(Way.REOPEN if statuses else Way.RETRY, budget=self._budget, reopen=statuses)
+        running = self._resumed(" ".join(["reopen", *sorted(statuses)]), job) if statuses else self._running(job)
+        owed = Job(Way.FILL, budget=self._budget, since=self._context.clock())
+        launches = Job(Way.FEED, budget=self._budget)
+        async with self._running(owed), running, self._running(launches):
+            self._note(await ask_about_awaited(self._engine, launches, only_due=False))
+            await self._admit(job, unfinished.unfinished_tokens(self._context, statuses))
+            await self._admit(owed, unfinished.owed_tokens(self._context))
 
     async def summary(self, database: Database | None = None) -> Summary:
         """Give a `database` once the recorder has closed its own."""
@@ -102,9 +112,9 @@ class Operation:
         return await read_summary(database or context.database, context.catalog, context.clock, self._tally)
 
     @contextlib.asynccontextmanager
-    async def _job(self, scope: Scope) -> AsyncIterator[Job]:
+    async def _running(self, job: Job) -> AsyncIterator[Job]:
         """The body feeds the job. On leaving, all that it fed is waited for, even if its input has failed."""
-        job = Job(scope, self._on_result)
+        job.on_result = self._on_result
         self._tally.jobs.append(job)
         try:
             with self._engine.feeding(job):
@@ -115,18 +125,40 @@ class Operation:
         self.is_reading = False
         await self._engine.finish(job)
 
-    async def _accept(self, job: Job, rows: list[TokenRow]) -> None:
-        self._note([row.address for row in rows])
-        await self._engine.intake.accept(job, rows)
+    @contextlib.asynccontextmanager
+    async def _resumed(self, name: str, job: Job) -> AsyncIterator[Job]:
+        """For a job that looks again. Until it has finished, a rerun takes what was observed since it first began."""
+        database, now = self._context.database, self._context.clock()
+        earlier = await read_progress(database, name)
+        if earlier and now - earlier["since"] < _RESUMED_FOR:
+            job.since = earlier["since"]
+            log.info(
+                "Going on with the job that began at %s. What it has looked at is not asked again.",
+                moment(earlier["since"]),
+            )
+        else:
+            job.since = now
+            await write_progress(database, name, {"since": now})
+        async with self._running(job):
+            yield job
+        if not (job.held or job.unread):
+            await end_progress(database, name)
 
-    async def _admit(self, job: Job, pages: AsyncIterator[retrying.Found]) -> None:
-        context = self._context
+    async def _accept(self, job: Job, page: Rows) -> None:
+        self._note([row.address for row in page.rows])
+        await self._engine.accept(job, page)
+
+    async def _admit(self, job: Job, pages: unfinished.Found) -> None:
+        catalog = self._context.catalog
         async for page in pages:
-            now = context.clock()
-            for token, urls in page:
-                if not token.converged or any(job.scope.takes(entry, now, context.catalog) for entry in token.entries):
-                    self._note([token.address])
-                    self._engine.passes.admit(job, token, now, urls=urls)
+            now = self._context.clock()
+            taken = [
+                (token, urls)
+                for token, urls in page
+                if not token.converged or any(job.takes(entry, now, catalog) for entry in token.entries)
+            ]
+            self._note([token.address for token, _ in taken])
+            await self._engine.admit(job, taken)
             await trio.lowlevel.checkpoint()
 
     def _note(self, addresses: list[str]) -> None:

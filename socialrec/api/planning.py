@@ -9,20 +9,21 @@ import trio
 
 from socialrec.api.feeding import Feeder, Tokens
 from socialrec.config import load_settings
+from socialrec.errors import UpstreamError
 from socialrec.model import Clock, Entry, Token, TokenRow, utc_now
-from socialrec.net import open_http
+from socialrec.pipeline.budget import caps_of
 from socialrec.pipeline.catalog import Catalog
-from socialrec.pipeline.intake import ADDRESSES_A_READ
-from socialrec.pipeline.job import Scope
-from socialrec.pipeline.profiles import completed, urls_of
-from socialrec.pipeline.treasury import caps_of
+from socialrec.pipeline.context import http_for
+from socialrec.pipeline.intake.actor import ADDRESSES_A_READ
+from socialrec.pipeline.intake.profiles import completed, urls_of
+from socialrec.pipeline.jobs import Job, Way
+from socialrec.pipeline.writer.profiles import known_urls
 from socialrec.planner import Plan, Planner, Room
+from socialrec.platforms import all_keys
 from socialrec.settings import Policy, Settings
-from socialrec.sources import Source, default_source
+from socialrec.sources import Source, Upstreams
 from socialrec.store import Database, budgets, open_database, runs
-from socialrec.store.tokens import read_tokens
-
-_KEYS = ("x_api_key", "apify_token", "youtube_api_key")
+from socialrec.store.tokens import count_tokens, read_tokens
 
 
 async def plan(
@@ -41,15 +42,16 @@ async def plan(
     profile if that had to be read, so that a later `record` need not read it again.
     """
     settings = settings or load_settings()
-    assumed = () if any(getattr(settings, key) for key in _KEYS) else _KEYS
-    priced = attrs.evolve(settings, policy=policy or settings.policy, **dict.fromkeys(assumed, "assumed"))  # type: ignore[arg-type]
+    needed = _needed_keys(settings)
+    assumed = () if any(map(settings.key, needed)) else needed
+    priced = attrs.evolve(settings.with_keys(dict.fromkeys(assumed, "assumed")), policy=policy or settings.policy)
     catalog, feeder, seen, unknown = Catalog(priced), Feeder(), set[str](), 0
     async with contextlib.AsyncExitStack() as stack:
         database = None if empty_store else await stack.enter_async_context(open_database(settings))
-        http = await stack.enter_async_context(open_http(settings.gateway, settings.request_seconds))
-        upstream = source or default_source(http, settings)
+        http = await stack.enter_async_context(http_for(settings))
+        upstream = Upstreams(http, settings, own=source)
         room = await _room(database, priced.policy, clock)
-        if database and not await database.count("tokens"):
+        if database and not (await count_tokens(database))["tokens"]:
             database = None
         planner = Planner(catalog, database, clock, room)
 
@@ -59,11 +61,13 @@ async def plan(
             stored = await read_tokens(database, [row.address for row in rows]) if database else {}
             bare = [row.address for row in rows if row.links is None and row.address not in stored]
             read = await _read_profiles(upstream, bare)
-            now, scope, work = clock(), Scope(), []
+            now, job, work = clock(), Job(Way.RECORD), []
             for row in rows:
                 row = completed(row, read[row.address]) if row.address in read else row
                 if token := stored.get(row.address):
-                    work.append((token, tuple(entry for entry in token.entries if scope.takes(entry, now, catalog))))
+                    known = known_urls(token)
+                    late = [Entry(url, now, added_at=now) for url in urls_of(row)[0] if url not in known]
+                    work.append((token, (*(entry for entry in token.entries if job.takes(entry, now, catalog)), *late)))
                 elif row.links is not None:
                     entries = tuple([Entry(url, now) for url in urls_of(row)[0]])
                     work.append((Token(row.address, row.symbol, row.launched_at, entries), entries))
@@ -78,10 +82,19 @@ async def plan(
     return attrs.evolve(planner.result(), assumed_keys=assumed, rejected=feeder.rejected, unknown=unknown)
 
 
-async def _read_profiles(source: Source, addresses: list[str]) -> dict[str, TokenRow]:
+def _needed_keys(settings: Settings) -> tuple[str, ...]:
+    """Those without which some provider cannot be called."""
+    keyless = Catalog(settings.with_keys(dict.fromkeys(all_keys())))
+    return tuple(dict.fromkeys(filter(None, (service.provider.missing_key for service in keyless.services.values()))))
+
+
+async def _read_profiles(upstreams: Upstreams, addresses: list[str]) -> dict[str, TokenRow]:
     rows: list[TokenRow] = []
     for start in range(0, len(addresses), ADDRESSES_A_READ):
-        rows += await source.read(addresses[start : start + ADDRESSES_A_READ])
+        answer = await upstreams.read(addresses[start : start + ADDRESSES_A_READ])
+        if answer.problem:
+            raise UpstreamError(answer.problem)
+        rows += answer.rows
     return {row.address: row for row in rows}
 
 
@@ -90,7 +103,7 @@ async def _room(database: Database | None, policy: Policy, clock: Clock) -> Room
     caps = caps_of(policy, daily=policy.job is None)
     id = budgets.day_id(clock().date()) if policy.job is None else budgets.job_id(policy.job)
     used: Mapping[str, int] = {}
-    if database and (document := await database.find_one("budgets", {"_id": id})):
+    if database and (document := (await budgets.read_books(database, [id])).get(id)):
         alive = await runs.live_runs(database)
         if policy.job is None or not await budgets.is_finished(database, document, alive.__contains__):
             used = budgets.committed(document)

@@ -3,11 +3,14 @@
 import contextlib
 from collections.abc import AsyncIterator
 from datetime import date, datetime
+from typing import IO
 
 from socialrec.config import load_settings
+from socialrec.export.evidence import Evidence, write_evidence
 from socialrec.export.tables import export_pages
 from socialrec.inputs.addresses import to_address
 from socialrec.model import Document
+from socialrec.reports.as_of import AsOf, to_as_of
 from socialrec.reports.spend import Grouping, SpendReport, spend
 from socialrec.reports.token import TokenReport, token_report
 from socialrec.reports.verify import Verdict, verify
@@ -22,9 +25,16 @@ class Reader:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def token(self, address: str) -> TokenReport | None:
-        """Its entries, objects and signals, or None if it is not stored. Raises InputError for a bad address."""
-        return await token_report(self._database, to_address(address))
+    async def token(self, address: str, *, as_of: AsOf | str = None) -> TokenReport | None:
+        """Its entries, objects and signals, or None if it is not stored. Raises InputError for a bad address.
+
+        It is as the token met its links, or `as_of` a span after its launch such as `"5m"`, a time, or `"now"`.
+        """
+        return await token_report(self._database, to_address(address), to_as_of(as_of))
+
+    async def evidence(self, address: str, file: IO[bytes]) -> Evidence | None:
+        """Write every reply behind a token to the file as gzipped WARC. None if it is not stored."""
+        return await write_evidence(self._database, to_address(address), file)
 
     async def who(self, url: str, *, limit: int = 100, after: str | None = None) -> WhoReport:
         """The tokens that link the URL's target. Give the report's `next` as `after` for the next page."""
@@ -37,10 +47,15 @@ class Reader:
         return await verify(self._database)
 
     async def export(
-        self, table: str = "signals", *, start: datetime | None = None, end: datetime | None = None
+        self,
+        table: str = "signals",
+        *,
+        start: datetime | None = None,
+        end: datetime | None = None,
+        as_of: AsOf | str = None,
     ) -> AsyncIterator[Document]:
         """The rows of `socialrec export`, streamed, with times as `datetime`."""
-        async for page in export_pages(self._database, table, start, end):
+        async for page in export_pages(self._database, table, start, end, to_as_of(as_of)):
             for row in page:
                 yield row
 

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import trio
 
@@ -18,14 +17,12 @@ from socialrec.broker.address import BrokerAddress
 from socialrec.config import load_settings
 from socialrec.errors import UpstreamError, UsageError
 from socialrec.inputs import to_token_row
-from socialrec.model import Clock, Status, Token, utc_now
+from socialrec.model import Clock, Status, utc_now
 from socialrec.pipeline.engine import Engine, run_engine
-from socialrec.pipeline.job import Job, Scope, TokenResult
+from socialrec.pipeline.jobs import Job, Pace, TokenResult, Way
 from socialrec.settings import Settings
 from socialrec.sources import Source
-
-if TYPE_CHECKING:
-    from socialrec.broker.relay import Relay
+lazy from socialrec.broker.relay import Relay
 
 _CLOSED = "this recorder is closed; open another with open_recorder()"
 
@@ -36,18 +33,20 @@ class Recorder:
     Cancelling a call stops the wait, not the work: a token that was accepted is still recorded.
     """
 
-    def __init__(self, engine: Engine, relay: "Relay | None") -> None:
+    def __init__(self, engine: Engine, relay: Relay | None) -> None:
         self.relay = relay
         """Like `engine`, it is not part of the promised interface."""
         self._engine = engine
         self._budget = engine.context.settings.policy.job
         self._calls: set[trio.CancelScope] = set()
-        self._submitted = Job(Scope(budget=self._budget, live=True, patient=True))
+        self._submitted = Job(Way.RECORD, Pace.LIVE, self._budget)
+        self._abandoned: list[Job] = []
+        """Those of `record` calls that were cancelled, whose tokens are recorded all the same."""
 
     @property
     def engine(self) -> Engine:
         """For socialrec's own commands and service. It is not part of the promised interface."""
-        if self._engine.stop.is_set():
+        if self._engine.is_stopped:
             raise UsageError(_CLOSED)
         return self._engine
 
@@ -75,13 +74,17 @@ class Recorder:
         Raises InputError for a bad address or row, and UpstreamError if its profile cannot be read.
         """
         results = list[TokenResult]()
-        job = Job(Scope(budget=self._budget, live=True), results.append)
+        row, job = to_token_row(token), Job(Way.RECORD, Pace.AWAITED, self._budget, on_result=results.append)
         with self._while_open() as engine:
             try:
-                _checked(await engine.intake.accept_one(job, to_token_row(token)))
-            finally:
-                job.done()
-            await engine.finish(job)
+                try:
+                    _checked(await engine.accept_one(job, row))
+                finally:
+                    job.done()
+                await engine.finish(job)
+            except trio.Cancelled:
+                self._abandoned = [each for each in (*self._abandoned, job) if not each.finished.is_set()]
+                raise
         return results[-1]
 
     async def submit(self, token: TokenInput) -> bool:
@@ -90,7 +93,7 @@ class Recorder:
         Raises as `record` does.
         """
         with self._while_open() as engine:
-            result = await engine.intake.accept_one(self._submitted, to_token_row(token))
+            result = await engine.accept_one(self._submitted, to_token_row(token))
         return _checked(result).token is not None
 
     async def record_many(self, tokens: Tokens) -> Summary:
@@ -122,17 +125,12 @@ class Recorder:
     @contextlib.asynccontextmanager
     async def convergences(self) -> AsyncIterator[AsyncIterator[TokenResult]]:
         """Every token that converges in this recorder from now on, by any way in, the retry timer included."""
-        listeners, results = self.engine.writer.announcer.listeners, Results(self.engine.context.database)
-
-        def listener(token: Token) -> None:
-            results.put(TokenResult(token.address, token))
-
-        listeners.append(listener)
-        try:
-            with self._while_open():
-                yield results
-        finally:
-            listeners.remove(listener)
+        results = Results(self.engine.context.database)
+        with (
+            self._while_open() as engine,
+            engine.listening(lambda token: results.put(TokenResult(token.address, token))),
+        ):
+            yield results
 
     async def backfill(self, start: datetime, end: datetime, *, limit: int | None = None) -> Summary:
         """Record the launches of a time range, or the first `limit` of them that are not stored yet."""
@@ -143,7 +141,10 @@ class Recorder:
         return await self._operate(lambda operation: operation.retry(reopen))
 
     async def refresh(self, tokens: Tokens) -> Summary:
-        """Read the profiles again for added links, and observe the `ok` targets again. This pays again."""
+        """Read the profiles again for added links, and observe the `ok` targets again. This pays again.
+
+        One that was held back or stopped goes on when it is called again with the same list, or `budget_name`.
+        """
         return await self._operate(lambda operation: operation.refresh(tokens))
 
     async def run_retry_timer(self, seconds: float = 30) -> None:
@@ -159,19 +160,18 @@ class Recorder:
             scope.cancel()
 
     async def _finish_submitted(self) -> None:
-        self._engine.lock.pools.hurry_all()
+        await self._engine.end_input()
         self._submitted.done()
-        await self._engine.finish(self._submitted)
+        for job in (self._submitted, *self._abandoned):
+            await self._engine.finish(job)
         if self.relay:
             await self.relay.flush()
 
 
-def _start_relay(engine: Engine, broker: BrokerAddress) -> "Relay":
-    from socialrec.broker.relay import Relay  # Only those who have a broker wait for aio-pika to load.
+def _start_relay(engine: Engine, broker: BrokerAddress) -> Relay:
 
     relay = Relay(engine, broker)
-    engine.core.start_soon(relay.run)
-    engine.before_close.append(relay.close)
+    engine.accompany(relay)
     return relay
 
 
@@ -187,8 +187,8 @@ async def open_recorder(
 ) -> AsyncIterator[Recorder]:
     """With no `settings` they are read from the environment and `socialrec.toml`.
 
-    Leaving the block waits for the submitted tokens. On cancellation or an error it only stores what was paid
-    for, within `drain_seconds`; the rest stays `pending` in MongoDB.
+    Leaving the block waits for the tokens of `submit` and `record`. On cancellation or an error it only stores what
+    was paid for, within `drain_seconds`; the rest stays `pending` in MongoDB.
 
     With `amqp_url` set, events are published for as long as it is open, and what is owed when it closes.
     """
@@ -199,14 +199,15 @@ async def open_recorder(
         async with trio.open_nursery() as nursery:
             engine = await nursery.start(run_engine, settings, clock, source)
             recorder = Recorder(engine, _start_relay(engine, broker) if broker else None)
+            input_done = False
             try:
                 yield recorder
                 await recorder._finish_submitted()
-                engine.input_done = True
+                input_done = True
             except Exception as error:
                 host_error = error  # It goes back to the host as it came, outside any group of ours.
             finally:
-                engine.stop.set()
+                engine.stop(input_done=input_done)
                 recorder._end_calls()
     if host_error:
         raise host_error

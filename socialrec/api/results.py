@@ -4,7 +4,7 @@ from collections import deque
 
 import trio
 
-from socialrec.pipeline.job import TokenResult
+from socialrec.pipeline.jobs import TokenResult
 from socialrec.pipeline.spool import AddressSet
 from socialrec.store import Database
 from socialrec.store.tokens import read_tokens
@@ -33,7 +33,7 @@ class Results:
         self._ended = True
         self._changed.set()
 
-    def __aiter__(self) -> "Results":
+    def __aiter__(self) -> Results:
         return self
 
     async def __anext__(self) -> TokenResult:

@@ -34,23 +34,17 @@ class Statistics:
     store_away: bool
 
     @classmethod
-    def of(cls, engine: Engine) -> "Statistics":
-        counters = engine.context.counters
+    def of(cls, engine: Engine) -> Statistics:
+        load, spent = engine.load(), engine.context.treasury.spent_by_platform
         return cls(
             platforms={
-                name: PlatformStatistics(
-                    done=own.done,
-                    waiting=own.waiting,
-                    reused=own.reused,
-                    held=own.held,
-                    spent_usd=to_usd(own.spent),
-                )
-                for name, own in counters.items()
+                name: PlatformStatistics(**attrs.asdict(own), spent_usd=to_usd(spent[name]))
+                for name, own in load.platforms.items()
             },
-            tokens_converged=engine.writer.announcer.converged,
-            spent_usd=to_usd(sum(own.spent for own in counters.values())),
-            paused=engine.lock.pools.pauses(),
-            targets_held=engine.lock.held,
-            writes_waiting=engine.writer.waiting,
+            tokens_converged=load.tokens_converged,
+            spent_usd=to_usd(spent.total()),
+            paused=load.paused,
+            targets_held=load.targets_held,
+            writes_waiting=load.writes_waiting,
             store_away=engine.context.database.away,
         )

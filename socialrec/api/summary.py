@@ -10,16 +10,15 @@ import attrs
 from socialrec.model import Clock, Status, to_usd
 from socialrec.model.status import UNSETTLED
 from socialrec.pipeline.catalog import Catalog
-from socialrec.pipeline.job import Job
+from socialrec.pipeline.jobs import Job
 from socialrec.pipeline.spool import AddressSet
 from socialrec.planner import Planner
 from socialrec.platforms.links import platform_of
 from socialrec.store import Database
 from socialrec.store.ledger import sum_lines
-from socialrec.store.tokens import TOKEN_FIELDS, UNCONVERGED, to_token
+from socialrec.store.tokens import tally_tokens, unread_among
 
 _CHUNK = 10_000
-_LINKLESS_FROM_UPSTREAM = {"$and": ["$source", {"$eq": ["$social_urls", []]}]}
 
 
 @attrs.frozen(kw_only=True)
@@ -48,6 +47,12 @@ class Summary:
     """What the waiting entries are expected to cost."""
     not_reopened: int
     """Settled entries that were to be looked at again, and were held back."""
+    owed: Mapping[str, int]
+    """By kind of target, the parts that settled entries still lack. They leave nothing undone; `retry` reads them."""
+    mended: Mapping[str, int]
+    """By field, the stored tokens that their rows corrected."""
+    late_links: int
+    """Links that were added to stored tokens."""
     junk_links: int
     without_links: int
     """Tokens for which an upstream was asked and gave no link."""
@@ -81,24 +86,16 @@ async def read_summary(database: Database, catalog: Catalog, clock: Clock, tally
     waiting = Counter[tuple[str, str]]()
     until: dict[tuple[str, str], datetime] = {}
     planner = Planner(catalog, database, clock)
-    group = {
-        "_id": "$social_urls.status",
-        "tokens": {"$sum": 1},
-        "junk": {"$sum": "$junk_links"},
-        "linkless": {"$sum": {"$cond": [_LINKLESS_FROM_UPSTREAM, 1, 0]}},
-    }
+    owed, now = Counter[str](), clock()
     for addresses in tally.addresses.chunks(_CHUNK):
-        ours, unconverged = {"_id": {"$in": addresses}}, 0
-        for alike in await database.aggregate("tokens", [{"$match": ours}, {"$group": group}]):
-            own = [Status(status) for status in alike.pop("_id")]
-            totals.update(alike)
-            unconverged += alike["tokens"] if UNSETTLED.intersection(own) else 0
-            for status in own:
-                statuses[status] += alike["tokens"]
-        if not unconverged:
-            continue
-        totals["unconverged"] += unconverged
-        left = [to_token(document) for document in await database.find("tokens", ours | UNCONVERGED, TOKEN_FIELDS)]
+        for alike in await tally_tokens(database, addresses):
+            totals.update(tokens=alike.tokens, junk=alike.junk_links, linkless=alike.without_links)
+            totals["unconverged"] += alike.tokens if UNSETTLED.intersection(alike.statuses) else 0
+            for status in alike.statuses:
+                statuses[status] += alike.tokens
+        left = await unread_among(database, addresses, catalog.owed_since(now))
+        entries = [entry for token in left for entry in token.entries if catalog.is_owed(entry, now)]
+        owed.update(target.partition(":")[0] for entry in entries for target in entry.owed)
         unsettled = [(token, [entry for entry in token.entries if entry.status in UNSETTLED]) for token in left]
         await planner.add(unsettled, retries=True)
         for entry in (entry for _, entries in unsettled for entry in entries):
@@ -108,8 +105,8 @@ async def read_summary(database: Database, catalog: Catalog, clock: Clock, tally
             if entry.due_at:
                 until[key] = max(entry.due_at, until.get(key, entry.due_at))
 
-    requests, spent = {}, 0
-    for line in await sum_lines(database, {"run": tally.run}, ("provider",)):
+    requests, spent, mended = {}, 0, sum((job.mended for job in tally.jobs), Counter[str]())
+    for line in await sum_lines(database, ("provider",), run=tally.run):
         requests_before, spent_before = tally.ledger_before.get(line["provider"], (0, 0))
         spent += line["spent"] - spent_before
         if line["requests"] > requests_before:
@@ -125,7 +122,10 @@ async def read_summary(database: Database, catalog: Catalog, clock: Clock, tally
             for key, count in sorted(waiting.items())
         ),
         left_usd=planner.result().needed_usd,
-        not_reopened=sum(job.held_settled for job in tally.jobs),
+        not_reopened=sum(job.not_reopened for job in tally.jobs),
+        owed=dict(owed),
+        mended={name: count for name, count in mended.items() if name != "links"},
+        late_links=mended["links"],
         junk_links=totals["junk"],
         without_links=totals["linkless"],
         rejected=tally.rejected,

@@ -2,16 +2,15 @@
 
 import logging
 import math
-from collections.abc import AsyncIterator
 
 import trio
 
 from actors import supervise
+from socialrec.api.awaited import ask_about_awaited
 from socialrec.errors import StoreError
-from socialrec.model import Status
-from socialrec.pipeline import retrying
 from socialrec.pipeline.engine import Engine
-from socialrec.pipeline.job import Job, Scope
+from socialrec.pipeline.jobs import Job, Pace, Way
+from socialrec.pipeline.passes import unfinished
 
 log = logging.getLogger(__name__)
 
@@ -21,22 +20,22 @@ _TICKS_TO_OWED_PARTS = 60
 async def run_timer(engine: Engine, seconds: float) -> None:
     """A tick only hands work over, so one platform's long queue delays no other's retries."""
     context = engine.context
-    due = Job(Scope(keeps_budget=True, patient=True))
-    owed = Job(Scope(reopen=frozenset({Status.OK}), keeps_budget=True, patient=True, optional=True))
+    due, owed = Job(Way.RETRY, Pace.BACKGROUND), Job(Way.FILL, Pace.BACKGROUND)
+    launches = Job(Way.FEED, Pace.BACKGROUND, context.settings.policy.job)
 
-    async def admit(job: Job, pages: AsyncIterator[retrying.Found]) -> None:
+    async def admit(job: Job, pages: unfinished.Found) -> None:
         async for page in pages:
-            for token, urls in page:
-                engine.passes.admit(job, token, context.clock(), urls=urls)
+            await engine.admit(job, page)
 
     async def tick_forever() -> None:
         # A key may have been added or a cap raised since the last start.
-        await admit(due, retrying.unfinished_tokens(context, (), in_hand=False))
+        await admit(due, unfinished.unfinished_tokens(context, (), in_hand=False))
         ticks = math.inf
         while True:
-            await admit(due, retrying.due_tokens(context, context.clock()))
+            await admit(due, unfinished.due_tokens(context))
+            await ask_about_awaited(engine, launches, only_due=True)
             if ticks >= _TICKS_TO_OWED_PARTS and owed.is_idle:
-                await admit(owed, retrying.owing_tokens(context, context.clock()))
+                await admit(owed, unfinished.owed_tokens(context))
                 ticks = 0
             ticks += 1
             await trio.sleep(seconds)

@@ -14,7 +14,7 @@ class BrokerAddress:
     shown: str
 
     @classmethod
-    def of(cls, settings: Settings) -> "BrokerAddress":
+    def of(cls, settings: Settings) -> BrokerAddress:
         if not settings.amqp_url:
             raise SettingsError("this needs RabbitMQ; set SOCIALREC_AMQP_URL")
         try:

@@ -8,7 +8,7 @@ steps. So while they are coming, a parcel is let in a few tokens at a time, when
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import attrs
 import trio
@@ -22,8 +22,8 @@ from socialrec.broker.topology import bulk_queue
 from socialrec.errors import InputError
 from socialrec.model import TokenRow
 from socialrec.pipeline.engine import Engine
-from socialrec.pipeline.job import Job, Scope, TokenResult
-from socialrec.store import parcels
+from socialrec.pipeline.jobs import Job, Pace, TokenResult, Way
+from socialrec.store.jobs import finish_parcel
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class BulkConsumer:
         self._giving_way = trio.Lock()
         self.queue = bulk_queue(engine.context.settings)
         self.connection = Connection("bulk", engine.context.database.bridge, address)
-        self._jobs: dict[str | None, Job] = {}
+        self._jobs: dict[tuple[Way, str | None], Job] = {}
 
     async def run(self) -> None:
         await self.queue.keep(self.connection, self.queue.declare, self._consume)
@@ -70,7 +70,7 @@ class BulkConsumer:
         return delivery
 
     def _unfinished_links(self) -> int:
-        return sum(counters.waiting for counters in self._context.counters.values())
+        return sum(counters.waiting for counters in self._engine.load().platforms.values())
 
     async def _handle(self, channel: Channel, delivery: Delivery) -> None:
         try:
@@ -79,8 +79,9 @@ class BulkConsumer:
             await self.queue.set_aside(channel, delivery, str(error))
             return
         budget = parcel.budget or self._context.settings.policy.job
-        job = self._jobs.setdefault(budget, Job(Scope(budget=budget, patient=True)))
-        results = await self._store(job, parcel.rows)
+        way = Way.FEED if parcel.is_feed else Way.RECORD
+        job = self._jobs.setdefault((way, budget), Job(way, Pace.BACKGROUND, budget))
+        results = await self._store(job, parcel)
         if unknown := [result.address for result in results if not (result.token or result.problem)]:
             log.info("Nothing was stored for addresses that the upstream does not know: %s", " ".join(unknown))
         if unread := {result.address: result.problem for result in results if result.problem}:
@@ -89,17 +90,17 @@ class BulkConsumer:
             await self.queue.postpone(channel, delivery, rest.to_body())
             return
         if parcel.budget:
-            await parcels.finish(self._context.database, parcel.budget, parcel.id)
+            await finish_parcel(self._context.database, parcel.budget, parcel.id)
         self.queue.finish(channel, delivery, "stored")
 
-    async def _store(self, job: Job, rows: Sequence[TokenRow]) -> list[TokenResult]:
+    async def _store(self, job: Job, parcel: Parcel) -> list[TokenResult]:
         results = []
 
         async def store(row: TokenRow) -> None:
-            results.append(await self._engine.intake.accept_one(job, row))
+            results.append(await self._engine.accept_one(job, row, parcel.listed_in))
 
         async with trio.open_nursery() as nursery:
-            for position, row in enumerate(rows):
+            for position, row in enumerate(parcel.rows):
                 # Addresses stay together, since they share a request to the upstream.
                 if position % _TOKENS_A_GAP == 0 and row.links is not None and self._is_live():
                     await self._give_way()
@@ -110,5 +111,4 @@ class BulkConsumer:
         async with self._giving_way:
             with trio.move_on_after(_LONGEST_GAP):
                 await trio.sleep(_GAP_SECONDS)
-                while not self._engine.is_quiet:  # noqa: ASYNC110 (it asks three actors)
-                    await trio.sleep(_GAP_SECONDS / 5)
+                await self._context.lull.wait()

@@ -5,7 +5,7 @@ import contextlib
 import logging
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import aio_pika
 import attrs
@@ -22,7 +22,6 @@ from socialrec.errors import BrokerError
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 Delivery = AbstractIncomingMessage
 """It has its body and those of our own headers that are integers. See `frames`."""
 
@@ -189,7 +188,7 @@ class Channel:
         self._channel = await self._connection.channel(on_return_raises=True)
         self._channel.close_callbacks.add(lambda _, cause: self._losses.post(cause))
 
-    async def _run(self, operation: Callable[[], Awaitable[T]], seconds: float = _REPLY_SECONDS) -> T:
+    async def _run[T](self, operation: Callable[[], Awaitable[T]], seconds: float = _REPLY_SECONDS) -> T:
         async def translated() -> T:
             try:
                 return await operation()

@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+from datetime import timedelta
 
 import trio
 
@@ -14,7 +15,8 @@ from socialrec.broker.topology import ASKED_HEADER, flow_queue
 from socialrec.errors import InputError
 from socialrec.model import TokenRow
 from socialrec.pipeline.engine import Engine
-from socialrec.pipeline.job import Job, Scope
+from socialrec.pipeline.jobs import Job, Pace, Way
+from socialrec.store.awaited import keep_awaited
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +31,9 @@ class FlowConsumer:
         self._settings = engine.context.settings
         self.queue = flow_queue(self._settings)
         self.connection = Connection("flow", engine.context.database.bridge, address)
-        self._intake = engine.intake
+        self._engine = engine
         self._exchange = exchange
-        self._job = Job(Scope(budget=self._settings.policy.job, live=True, patient=True))
+        self._job = Job(Way.FEED, Pace.LIVE, self._settings.policy.job)
         self._quiet_until = -math.inf
         self._live_until = -math.inf
 
@@ -71,13 +73,15 @@ class FlowConsumer:
         except InputError as error:
             await self.queue.set_aside(channel, delivery, str(error))
             return
-        result = await self._intake.accept_one(self._job, TokenRow(address))
+        result = await self._engine.accept_one(self._job, TokenRow(address))
         if result.token:
             self.queue.finish(channel, delivery, "stored")
             return
         asked = _times_asked(delivery) + (result.problem is None)  # An outage uses up no try.
         if asked > self._settings.ask_again_times:
-            log.info("The upstream does not know %s, after %d tries. Nothing was stored.", address, asked)
+            context, wait = self._engine.context, timedelta(seconds=asked * self._settings.ask_again_seconds)
+            await keep_awaited(context.database, address, context.clock(), wait)
+            log.info("No upstream knows %s, after %d tries. It is kept, and the timer asks again.", address, asked)
             self.queue.finish(channel, delivery, "unknown")
             return
         if result.problem:

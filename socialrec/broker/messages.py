@@ -23,7 +23,7 @@ def event_message(body: Document) -> Message:
 def read_object(body: bytes) -> Document:
     try:
         value = json.loads(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError("the body is not JSON") from None
     if not isinstance(value, dict):
         raise InputError("the body is not a JSON object")
@@ -47,16 +47,23 @@ class Parcel:
     id: str
     budget: str | None
     rows: Sequence[TokenRow]
+    listed_in: str | None = None
+    """The id of the upstream's reply that the rows are from. Without one they are a user's."""
+
+    @property
+    def is_feed(self) -> bool:
+        return self.listed_in is not None
 
     def to_body(self) -> bytes:
         return to_json(self).encode()
 
     @classmethod
-    def of(cls, body: bytes) -> "Parcel":
+    def of(cls, body: bytes) -> Parcel:
         match read_object(body):
-            case {"id": str(id), "budget": str() | None as budget, "rows": list(rows)}:
+            case {"id": str(id), "budget": str() | None as budget, "rows": list(rows), **rest}:
+                listed_in = str(reply) if (reply := rest.get("listed_in")) else None
                 try:
-                    return cls(id, budget, [to_token_row(TokenRow(**row)) for row in rows])
-                except (TypeError, ValueError):
+                    return cls(id, budget, [to_token_row(TokenRow(**row)) for row in rows], listed_in)
+                except TypeError, ValueError:
                     pass
         raise InputError("the body is not a parcel of tokens that this version of socialrec can read")

@@ -45,7 +45,7 @@ async def declare_events(channel: Channel) -> None:
 
 class Relay:
     def __init__(self, engine: Engine, address: BrokerAddress) -> None:
-        self._context, self._writer = engine.context, engine.writer
+        self._context, self._engine = engine.context, engine
         self._database = engine.context.database
         self._address = address
         self.connection = Connection("events", self._database.bridge, address)
@@ -61,11 +61,10 @@ class Relay:
         self._publishing = trio.Lock()
         self._running = trio.CancelScope()
         self._gave_up = False
-        engine.writer.announcer.listeners.append(self._hear)
 
     async def run(self) -> None:
         """Until `close`."""
-        with self._running:
+        with self._running, self._engine.listening(self._hear):
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._clear_forever)
                 await self.connection.keep(declare_events, self._publish_forever)
@@ -94,7 +93,7 @@ class Relay:
                 await self.flush()
         self._running.cancel()
         await self._clear()
-        await events.claim_sweep(self._database, self._context.lease.run, 0)
+        await events.claim_sweep(self._database, self._context.run, 0)
 
     @contextlib.asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -147,7 +146,7 @@ class Relay:
 
     async def _sweep(self, channel: Channel, after: str) -> str | None:
         """Publish a page of the events that were left, and give the mark to go on after, if there may be more."""
-        database, run, until = self._database, self._context.lease.run, None
+        database, run, until = self._database, self._context.run, None
         sent, began = set(self._uncleared), self._context.clock()
         if not await events.owed_page(database, after, began, 1):
             return None
@@ -204,6 +203,6 @@ class Relay:
 
     async def _clear(self) -> None:
         if marks := [(address, mark) for mark, address in self._uncleared.items()]:
-            await self._writer.published(marks)
+            await self._engine.published(marks)
             for _, mark in marks:
                 self._uncleared.pop(mark, None)

@@ -12,7 +12,7 @@ from socialrec.broker.messages import event_message
 from socialrec.broker.relay import declare_events
 from socialrec.broker.topology import EVENT_EXCHANGE, EVENT_KEY
 from socialrec.model import utc_now
-from socialrec.pipeline.event import event_body
+from socialrec.pipeline.writer.events import event_body
 from socialrec.store import Database
 from socialrec.store.events import Position, put_off, recorded_page
 from socialrec.store.tokens import to_token

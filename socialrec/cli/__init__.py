@@ -1,4 +1,4 @@
-"""The `socialrec` command. Each module here imports what is slow inside its command, to keep `--help` quick."""
+"""The `socialrec` command. Each module here imports what is slow lazily, to keep `--help` quick."""
 
 import importlib
 import os
@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from socialrec.errors import SocialrecError, UsageError
+lazy from socialrec.cli.text import printable
 
 EXIT_FAILED, EXIT_WRONG_USE, EXIT_UNDONE, EXIT_INTERRUPTED = 1, 2, 3, 130
 
@@ -23,7 +24,10 @@ _MODULE_OF = {
     "show": "show",
     "who": "who",
     "export": "export",
+    "evidence": "evidence",
     "spend": "spend",
+    "reparse": "upkeep",
+    "forget": "upkeep",
     "verify": "verify",
     "doctor": "doctor",
     "serve": "serve",
@@ -48,8 +52,6 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SocialrecError as error:
-            from socialrec.cli.text import printable
-
             click.echo(f"socialrec: {printable(str(error), lines=True)}", err=True)
             sys.exit(EXIT_WRONG_USE if isinstance(error, UsageError) else EXIT_FAILED)
         except KeyboardInterrupt:

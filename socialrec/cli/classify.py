@@ -6,8 +6,12 @@ import os
 import sys
 from collections.abc import Iterator
 from typing import cast
+lazy import json
 
 import click
+
+lazy from socialrec.platforms.links import classify_raw
+lazy from socialrec.urls.typed import MAX_FIELD_LENGTH
 
 _CHUNK_BYTES = 1 << 16
 _JUNK = '{"url": null, "platform": null, "kind": null, "key": null}\n'
@@ -21,10 +25,6 @@ def classify(urls: tuple[str, ...]) -> None:
     Reads URLS, or else one URL a line from standard input. Prints one JSON line for each: its canonical url,
     platform, kind and key. All four are null for junk.
     """
-    import json
-
-    from socialrec.platforms.links import classify_raw
-    from socialrec.urls.typed import MAX_FIELD_LENGTH
 
     quoted = json.JSONEncoder().encode
 

@@ -1,23 +1,26 @@
-"""`socialrec db`: the built-in MongoDB."""
+"""`socialrec db`: the built-in MongoDB, and pruning any."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+lazy import json
+lazy from datetime import datetime
+lazy from pathlib import Path
 
 import click
+lazy import attrs
 
-from socialrec.cli.options import json_option
+from socialrec.cli.options import json_option, sandbox_option, time_option
 from socialrec.errors import StoreError
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from socialrec.local.server import ServerStatus
+lazy from socialrec.cli.running import read
+lazy from socialrec.config import load_settings
+lazy from socialrec.jsonable import to_json
+lazy from socialrec.local import server
+lazy from socialrec.local.server import ServerStatus
+lazy from socialrec.reports.words import counted, moment
+lazy from socialrec.store.replies import prune_replies
 
 
 @click.group()
 def db() -> None:
-    """Start, stop or inspect the built-in MongoDB.
+    """Start, stop or inspect the built-in MongoDB, or prune old replies.
 
     Other commands start and stop it by themselves. Keep it up to look at the data with another tool.
     """
@@ -27,7 +30,6 @@ def db() -> None:
 @json_option
 def start(as_json: bool) -> None:
     """Keep it up until `db stop`, and print its URI."""
-    from socialrec.local import server
 
     started = server.start(_home())
     click.echo(_as_json(started) if as_json else started.uri)
@@ -37,7 +39,6 @@ def start(as_json: bool) -> None:
 @json_option
 def stop(as_json: bool) -> None:
     """Stop it, and wait until it has stopped."""
-    from socialrec.local import server
 
     if not server.stop(_home()):
         raise StoreError("The built-in MongoDB is still in use. It will stop when the last command ends.")
@@ -49,14 +50,31 @@ def stop(as_json: bool) -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show its state, process id and URI."""
-    from socialrec.local import server
 
     found = server.status(_home())
     click.echo(_as_json(found) if as_json else _as_text(found))
 
 
+@db.command()
+@time_option("--before", required=True, help="ISO 8601; UTC if it has no zone.")
+@sandbox_option
+@json_option
+def prune(before: datetime, sandbox: bool, as_json: bool) -> None:
+    """Drop the free replies from before a time.
+
+    Their observations stay, and so does every reply that was paid for. `reparse` and `evidence` can no longer use
+    the dropped ones.
+    """
+
+    replies, bodies = read(sandbox, lambda database: prune_replies(database, before))
+    if as_json:
+        click.echo(to_json({"replies": replies, "bodies": bodies}, indent=2))
+    else:
+        dropped = f"{counted(replies, 'free reply', 'free replies')} and {counted(bodies, 'body', 'bodies')}"
+        click.echo(f"Dropped {dropped} from before {moment(before)}. Their observations stay.")
+
+
 def _home() -> Path:
-    from socialrec.config import load_settings
 
     settings = load_settings()
     if settings.mongo_uri:
@@ -65,9 +83,6 @@ def _home() -> Path:
 
 
 def _as_json(found: ServerStatus) -> str:
-    import json
-
-    import attrs
 
     return json.dumps(attrs.asdict(found))
 

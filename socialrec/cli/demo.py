@@ -6,6 +6,13 @@ import sys
 import click
 
 from socialrec.cli.options import json_option
+lazy from socialrec.cli import EXIT_UNDONE
+lazy from socialrec.cli.operating import operate
+lazy from socialrec.cli.running import read, settings_for
+lazy from socialrec.cli.tree import token_tree
+lazy from socialrec.local.server import using
+lazy from socialrec.reports.token import most_telling
+lazy from socialrec.sandbox.samples import sample_tokens
 
 _TOKENS = 1000
 
@@ -17,11 +24,6 @@ def demo(as_json: bool) -> None:
 
     It needs no key, no server and no money.
     """
-    from socialrec.cli import EXIT_UNDONE
-    from socialrec.cli.operating import operate
-    from socialrec.cli.running import settings_for
-    from socialrec.local.server import using
-    from socialrec.sandbox.samples import sample_tokens
 
     click.echo(f"Recording {_TOKENS:,} invented tokens against simulated providers.", err=True)
     settings, tokens = settings_for(sandbox=True), list(sample_tokens(_TOKENS))
@@ -34,9 +36,6 @@ def demo(as_json: bool) -> None:
 
 
 def _show_one(addresses: list[str]) -> None:
-    from socialrec.cli.running import read
-    from socialrec.cli.tree import token_tree
-    from socialrec.reports.token import most_telling
 
     report = read(True, lambda database: most_telling(database, addresses))
     click.echo(f"\nOne of them, as `socialrec show {report.address} --sandbox` shows it:\n")

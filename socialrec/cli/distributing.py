@@ -15,13 +15,13 @@ from socialrec.cli import EXIT_UNDONE
 from socialrec.cli.running import named, run, settings_for, until_signal
 from socialrec.errors import UsageError
 from socialrec.jsonable import to_json
-from socialrec.net import open_http
+from socialrec.pipeline.context import http_for
 from socialrec.reports.words import counted
-from socialrec.settings import Settings
-from socialrec.sources import scan_range
+from socialrec.settings import Policy, Settings
+from socialrec.sources import Upstreams
 from socialrec.store import Database, open_database
 from socialrec.store.events import start_owing_events
-from socialrec.store.rates import claims_in
+from socialrec.store.providers import claims_in
 
 _WORKERS_OWN = {
     "paid": "--no-paid",
@@ -30,6 +30,7 @@ _WORKERS_OWN = {
     "reuse_days": "--reuse-days",
     "instagram_owners": "--no-instagram-owners",
 }
+_DECLINING = ("paid", "platforms", "instagram_owners")
 
 
 @attrs.define
@@ -46,17 +47,17 @@ class Distribution:
 
     async def backfill(self, start: datetime, end: datetime, limit: int | None) -> None:
         settings = self._settings
-        async with open_http(settings.gateway, settings.request_seconds) as http:
-            pages = scan_range(http, settings, start, end, claims_in(self._database))
-            async for rows in within_limit(self._database, pages, limit):
-                await self._distributor.send(rows)
+        async with http_for(settings) as http:
+            pages = Upstreams(http, settings, claims=claims_in(self._database)).scan(start, end)
+            async for page in within_limit(self._database, pages, limit):
+                await self._distributor.send(page.rows, page.reply)
 
 
 def distribute(
     work: Callable[[Distribution], Awaitable[None]], job: str, *, sandbox: bool, as_json: bool, **flags: Any
 ) -> int:
     """Gives the exit status."""
-    if sandbox:
+    if sandbox or flags.pop("bad_days"):
         raise UsageError("--distribute cannot go with --sandbox: the workers would call the real providers")
     settings = named(settings_for(sandbox=False, **flags), job)
     _refuse_what_cannot_travel(settings, flags)
@@ -79,9 +80,12 @@ def distribute(
 
 def _refuse_what_cannot_travel(settings: Settings, flags: dict[str, Any]) -> None:
     """Ignoring `--no-paid` would spend money that the user meant to keep."""
+    policy, default = settings.policy, Policy()
     given = [flag for name, flag in _WORKERS_OWN.items() if flags[name] is not None]
-    if flags["provider_caps"] and settings.policy.job is None:
+    if flags["provider_caps"] and policy.job is None:
         given.append("--cap without --budget")
+    # These decline something wherever they are set. The others may well be in a file that the workers share.
+    given += [f"the setting `{name}`" for name in _DECLINING if getattr(policy, name) != getattr(default, name)]
     if given:
         raise UsageError(f"{given[0]} cannot go with --distribute: it is a setting of the `serve` workers")
 

@@ -1,20 +1,23 @@
 """`socialrec doctor`."""
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import logging
+lazy from collections.abc import Iterator, Mapping
+lazy from decimal import Decimal
 
 import click
+lazy import attrs
 
 from socialrec.cli import EXIT_FAILED, EXIT_UNDONE
 from socialrec.cli.options import json_option, policy_options, sandbox_option
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
-    from decimal import Decimal
-
-    from socialrec.doctor import Diagnosis
+lazy from socialrec.cli.running import named, providers, run, until_signal
+lazy from socialrec.cli.text import printable, table
+lazy from socialrec.config import PREFIX
+lazy from socialrec.doctor import Diagnosis, diagnose, live_prices
+lazy from socialrec.doctor.findings import State
+lazy from socialrec.jsonable import to_json
+lazy from socialrec.reports.words import usd
 
 
 @click.command()
@@ -30,15 +33,6 @@ def doctor(live: bool, sandbox: bool, as_json: bool, **flags: Any) -> None:
 
     The exit status is 1 if a check failed, and 3 if the budget held one back. A missing key is no failure.
     """
-    import logging
-
-    import attrs
-
-    from socialrec.cli.running import named, providers, run, until_signal
-    from socialrec.doctor import diagnose, live_prices
-    from socialrec.doctor.findings import State
-    from socialrec.jsonable import to_json
-    from socialrec.reports.words import usd
 
     logging.getLogger("socialrec.pipeline").setLevel(logging.WARNING)  # It resumes no unfinished token.
 
@@ -67,9 +61,6 @@ def doctor(live: bool, sandbox: bool, as_json: bool, **flags: Any) -> None:
 
 
 def _price_line(prices: Mapping[str, Decimal], sandbox: bool) -> str:
-    from decimal import Decimal
-
-    from socialrec.reports.words import usd
 
     if not prices:
         return "These live checks are free."
@@ -79,8 +70,6 @@ def _price_line(prices: Mapping[str, Decimal], sandbox: bool) -> str:
 
 
 def _lines(diagnosis: Diagnosis) -> Iterator[str]:
-    from socialrec.cli.text import printable, table
-    from socialrec.config import PREFIX
 
     rows = []
     for title, findings in (

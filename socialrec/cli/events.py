@@ -8,6 +8,16 @@ import click
 
 from socialrec.cli import EXIT_UNDONE
 from socialrec.cli.options import from_option, json_option, to_option
+lazy from socialrec.bridge import open_bridge
+lazy from socialrec.broker import replay as replaying
+lazy from socialrec.broker import requeue as requeuing
+lazy from socialrec.broker.address import BrokerAddress
+lazy from socialrec.broker.topology import QUEUES
+lazy from socialrec.cli.running import run, settings_for, until_signal
+lazy from socialrec.jsonable import iso, to_json
+lazy from socialrec.model import utc_now
+lazy from socialrec.reports.words import counted
+lazy from socialrec.store import open_database
 
 
 @click.group()
@@ -25,13 +35,6 @@ def replay(start: datetime, end: datetime | None, rate: float, as_json: bool) ->
 
     The range is of `social_recorded_at`, and they go out oldest first, to every consumer. Nothing is looked up.
     """
-    from socialrec.broker import replay as replaying
-    from socialrec.broker.address import BrokerAddress
-    from socialrec.cli.running import run, settings_for, until_signal
-    from socialrec.jsonable import iso, to_json
-    from socialrec.model import utc_now
-    from socialrec.reports.words import counted
-    from socialrec.store import open_database
 
     until = end or utc_now()
     if start >= until:
@@ -82,13 +85,6 @@ def requeue(names: tuple[str, ...], as_json: bool) -> None:
 
     Each gets one more try by `socialrec serve`. One that fails again is a dead letter again.
     """
-    from socialrec.bridge import open_bridge
-    from socialrec.broker import requeue as requeuing
-    from socialrec.broker.address import BrokerAddress
-    from socialrec.broker.topology import QUEUES
-    from socialrec.cli.running import run, settings_for, until_signal
-    from socialrec.jsonable import to_json
-    from socialrec.reports.words import counted
 
     settings = settings_for(sandbox=False)
     address, moved = BrokerAddress.of(settings), Counter[str]()

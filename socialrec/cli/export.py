@@ -6,10 +6,15 @@ from pathlib import Path
 
 import click
 
-from socialrec.cli.options import from_option, sandbox_option, to_option
+from socialrec.cli.options import as_of_option, from_option, sandbox_option, to_option
 from socialrec.cli.output import opened
 from socialrec.errors import UsageError
 from socialrec.reports.words import counted
+lazy from socialrec.cli.running import read
+lazy from socialrec.export.formats import FORMATS
+lazy from socialrec.export.tables import TABLES, export_pages
+lazy from socialrec.reports.as_of import to_as_of
+lazy from socialrec.store import Database
 
 _TABLES = ("signals", "entries", "tokens", "contents", "accounts", "venues", "token_links", "metric_series")
 _FORMAT_OF = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "parquet"}
@@ -32,6 +37,7 @@ _FORMAT_OF = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": 
 )
 @from_option()
 @to_option()
+@as_of_option
 @sandbox_option
 def export(
     table: str,
@@ -39,25 +45,22 @@ def export(
     format_name: str | None,
     start: datetime | None,
     end: datetime | None,
+    as_of: str | None,
     sandbox: bool,
 ) -> None:
     """Write stored data as JSON Lines, CSV or Parquet.
 
     TABLE is `signals` (the default: a row for each token), `entries` (a flat row for each link), or a
     collection: tokens, contents, accounts, venues, token_links, metric_series. Tokens and links are filtered by
-    launch time, and the others by observation time.
+    launch time, and the others by observation time. The first two show each token as it met its links.
     """
-    from socialrec.cli.running import read
-    from socialrec.export.formats import FORMATS
-    from socialrec.export.tables import TABLES, export_pages
-    from socialrec.store import Database
 
-    chosen = format_name or _format_of(output)
+    chosen, when = format_name or _format_of(output), to_as_of(as_of)
     if chosen == "parquet" and str(output) == "-" and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal; name a file with --output")
 
     async def write_all(database: Database) -> int:
-        count, pages = 0, export_pages(database, table, start, end)
+        count, pages = 0, export_pages(database, table, start, end, when)
         with opened(output) as stream, FORMATS[chosen](stream, TABLES[table].columns) as write:
             async for rows in pages:
                 write(rows)

@@ -3,15 +3,40 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-F = TypeVar("F", bound=Callable[..., Any])
+lazy from socialrec.errors import InputError
+lazy from socialrec.inputs import to_time
+lazy from socialrec.sandbox.bad_days import Fault, parse_bad_day
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 sandbox_option = click.option(
     "--sandbox", is_flag=True, help="Use simulated providers and their own database. Nothing is paid."
+)
+
+
+def _bad_days(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[Fault] | None:
+    try:
+        return [parse_bad_day(value) for value in values] or None
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+bad_day_option = click.option(
+    "--bad-day",
+    "bad_days",
+    metavar="PROVIDER=EFFECT[:SECONDS]",
+    multiple=True,
+    callback=_bad_days,
+    help="With --sandbox, rehearse a provider's failure, such as twitterapi=missing:30.",
+)
+as_of_option = click.option(
+    "--as-of",
+    metavar="WHEN",
+    help="Only what had been observed so long after each launch (5m, 1h, 2d) or by a time, or `now` for the latest "
+    "of everything.  [default: each link as the token met it]",
 )
 inputs_argument = click.argument("inputs", nargs=-1, required=True, metavar="FILE|ADDRESS|-...")
 
@@ -36,8 +61,6 @@ column_option = click.option(
 
 
 def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime | None:
-    from socialrec.errors import InputError
-    from socialrec.inputs import to_time
 
     try:
         time = to_time(value)
@@ -48,9 +71,9 @@ def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime 
     return time
 
 
-_time_option = partial(click.option, metavar="TIME", callback=_time)
-from_option = partial(_time_option, "--from", "start", help="From this time on. ISO 8601; UTC if it has no zone.")
-to_option = partial(_time_option, "--to", "end", help="Before this time.")
+time_option = partial(click.option, metavar="TIME", callback=_time)
+from_option = partial(time_option, "--from", "start", help="From this time on. ISO 8601; UTC if it has no zone.")
+to_option = partial(time_option, "--to", "end", help="Before this time.")
 
 
 def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:
@@ -77,10 +100,10 @@ _POLICY = (
         metavar="PROVIDER=USD",
         multiple=True,
         callback=_pairs,
-        help="Cap apify or twitterapi, within the budget.",
+        help="Cap one paid provider, such as apify, within the budget.",
     ),
     click.option("--no-paid", "paid", is_flag=True, callback=_off, help="Make no paid call."),
-    click.option("--platforms", metavar="LIST", callback=_names, help="Only these of x,tt,ig,yt,rd,gh,tg,web."),
+    click.option("--platforms", metavar="LIST", callback=_names, help="Only these, such as x,tg. `doctor` names them."),
     click.option("--reuse-days", type=float, metavar="DAYS", help="How long an answer is reused.  [default: 14]"),
     click.option(
         "--no-instagram-owners",
@@ -92,7 +115,7 @@ _POLICY = (
 )
 
 
-def policy_options(command: F) -> F:
+def policy_options[F: Callable[..., Any]](command: F) -> F:
     """The command gets them as keyword arguments that `load_settings` takes."""
     for option in reversed(_POLICY):
         command = option(command)

@@ -1,22 +1,26 @@
 """`socialrec plan`."""
 
-from __future__ import annotations
-
 import sys
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
+lazy import contextlib
+lazy from collections.abc import Iterator
 
 import click
 
 from socialrec.cli import EXIT_UNDONE
 from socialrec.cli.options import column_option, inputs_argument, json_option, policy_options, sandbox_option
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from socialrec.model import TokenRow
-    from socialrec.planner import Plan
+lazy from socialrec.api.planning import plan as price
+lazy from socialrec.cli.arguments import Inputs
+lazy from socialrec.cli.output import opened
+lazy from socialrec.cli.running import named, providers, run
+lazy from socialrec.cli.text import duration, table
+lazy from socialrec.errors import InputError
+lazy from socialrec.jsonable import to_json
+lazy from socialrec.model import TokenRow
+lazy from socialrec.planner import Plan
+lazy from socialrec.reports.words import counted, usd
 
 
 @click.command()
@@ -44,14 +48,6 @@ def plan(
 
     It needs no keys. Give it the options that you will give `record`.
     """
-    import contextlib
-
-    from socialrec.api.planning import plan as price
-    from socialrec.cli.arguments import Inputs
-    from socialrec.cli.output import opened
-    from socialrec.cli.running import named, providers, run
-    from socialrec.errors import InputError
-    from socialrec.jsonable import to_json
 
     given = Inputs(inputs, columns, sandbox=sandbox)
     if save == Path("-"):
@@ -78,7 +74,6 @@ def plan(
 
 def _save(file: IO[bytes], sandbox: bool, row: TokenRow) -> None:
     """As a line that reads back as the same token."""
-    from socialrec.jsonable import to_json
 
     line: dict[str, object] = {
         "address": row.address,
@@ -96,8 +91,6 @@ def _save(file: IO[bytes], sandbox: bool, row: TokenRow) -> None:
 
 
 def _lines(plan: Plan) -> Iterator[str]:
-    from socialrec.cli.text import duration, table
-    from socialrec.reports.words import counted, usd
 
     rows = [
         (

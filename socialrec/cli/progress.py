@@ -5,6 +5,9 @@ from collections import deque
 from collections.abc import Iterator
 
 import trio
+lazy from rich.console import Console
+lazy from rich.live import Live
+lazy from rich.text import Text
 
 from socialrec.api.operation import Operation
 from socialrec.api.recorder import Recorder
@@ -23,10 +26,6 @@ async def show_progress(recorder: Recorder, operation: Operation) -> None:
             if headline:
                 print(headline, file=sys.stderr, flush=True)
             await trio.sleep(_LINE_SECONDS)
-
-    from rich.console import Console
-    from rich.live import Live
-    from rich.text import Text
 
     with Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False) as live:
         for headline, statistics in _samples(recorder, operation):

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from socialrec.cli.options import (
+    bad_day_option,
     column_option,
     from_option,
     inputs_argument,
@@ -16,6 +17,9 @@ from socialrec.cli.options import (
     sandbox_option,
     to_option,
 )
+lazy from socialrec.cli import distributing
+lazy from socialrec.cli.arguments import Inputs
+lazy from socialrec.cli.operating import operate
 
 _REOPENABLE = (
     "not_found",
@@ -35,10 +39,7 @@ _distribute_option = click.option(
 
 def _runner(distribute: bool) -> Callable[..., int]:
     if distribute:
-        from socialrec.cli import distributing
-
         return distributing.distribute
-    from socialrec.cli.operating import operate
 
     return operate
 
@@ -49,6 +50,7 @@ def _runner(distribute: bool) -> Callable[..., int]:
 @_distribute_option
 @policy_options
 @sandbox_option
+@bad_day_option
 @json_option
 def record(inputs: tuple[str, ...], columns: dict[str, list[str]], distribute: bool, **options: Any) -> None:
     """Record tokens from files, addresses or standard input.
@@ -56,7 +58,6 @@ def record(inputs: tuple[str, ...], columns: dict[str, list[str]], distribute: b
     A file may be JSON, CSV, TSV, a list of addresses, Parquet or xlsx. A token with no link columns is read
     from an upstream. Ctrl-C stops cleanly, and the same command goes on from there.
     """
-    from socialrec.cli.arguments import Inputs
 
     given, operate = Inputs(inputs, columns, sandbox=options["sandbox"]), _runner(distribute)
     sys.exit(operate(lambda operation: operation.record(given.tokens()), f"record {given.name}", **options))
@@ -69,6 +70,7 @@ def record(inputs: tuple[str, ...], columns: dict[str, list[str]], distribute: b
 @_distribute_option
 @policy_options
 @sandbox_option
+@bad_day_option
 @json_option
 def backfill(start: datetime, end: datetime, limit: int | None, distribute: bool, **options: Any) -> None:
     """Record the launches of a time range.
@@ -82,13 +84,13 @@ def backfill(start: datetime, end: datetime, limit: int | None, distribute: bool
 @click.command()
 @policy_options
 @sandbox_option
+@bad_day_option
 @json_option
 def watch(**options: Any) -> None:
     """Record new launches as they come, until Ctrl-C.
 
     It needs no key and no broker, retries what is due, and says when it may have missed some launches.
     """
-    from socialrec.cli.operating import operate
 
     sys.exit(operate(lambda operation: operation.watch(), "watch", endless=True, **options))
 
@@ -102,6 +104,7 @@ def watch(**options: Any) -> None:
 )
 @policy_options
 @sandbox_option
+@bad_day_option
 @json_option
 def retry(reopen: tuple[str, ...], **options: Any) -> None:
     """Take up what is unfinished on all stored tokens.
@@ -109,7 +112,6 @@ def retry(reopen: tuple[str, ...], **options: Any) -> None:
     That is pending entries, failures that are due, skipped links that have become possible, and the owed parts
     of sites. Each token is charged to the budget that it was recorded under, unless --budget is given.
     """
-    from socialrec.cli.operating import operate
 
     sys.exit(operate(lambda operation: operation.retry(reopen), " ".join(["retry", *sorted(reopen)]), **options))
 
@@ -119,14 +121,14 @@ def retry(reopen: tuple[str, ...], **options: Any) -> None:
 @column_option
 @policy_options
 @sandbox_option
+@bad_day_option
 @json_option
 def refresh(inputs: tuple[str, ...], columns: dict[str, list[str]], **options: Any) -> None:
     """Look at stored tokens again, and pay again.
 
-    Their profiles are read for added links, and their `ok` targets are observed anew. No link is removed.
+    Their profiles are read for added links, and their `ok` targets are observed anew. Nothing is overwritten.
+    After a cap, Ctrl-C or a kill, the same command goes on from there.
     """
-    from socialrec.cli.arguments import Inputs
-    from socialrec.cli.operating import operate
 
     given = Inputs(inputs, columns, sandbox=options["sandbox"])
     sys.exit(operate(lambda operation: operation.refresh(given.tokens()), f"refresh {given.name}", **options))

@@ -22,6 +22,20 @@ def summary_lines(summary: Summary, settings: Settings, seconds: float) -> Itera
     if statuses := ", ".join(f"{count:,} {status}" for status, count in summary.statuses.items() if count):
         yield f"Links: {statuses}." + (f" Dropped as junk: {summary.junk_links:,}." if summary.junk_links else "")
     yield f"Spent {usd(summary.spent_usd)} in {counted(sum(summary.requests.values()), 'request')}."
+    if summary.mended:
+        yield (
+            "Mended "
+            + ", ".join(f"`{name}` on {counted(count, 'token')}" for name, count in summary.mended.items())
+            + "."
+        )
+    if summary.late_links:
+        yield (
+            f"Added {counted(summary.late_links, 'link')} to stored tokens, as late. To correct what a token had at "
+            "launch, `socialrec forget` it and record it again."
+        )
+    if summary.owed:
+        parts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(summary.owed.items()))
+        yield f"Still unread, on links that have settled: {parts}. `socialrec retry` tries them again."
     if summary.statuses["skipped_paid"]:
         yield "Skipped links need a key or paid calls: `socialrec doctor` says which, and `socialrec retry` adds them."
     if summary.without_links:
@@ -42,11 +56,15 @@ def _left_undone(summary: Summary, policy: Policy) -> Iterator[str]:
     if summary.unread:
         yield f"{counted(summary.unread, 'address', 'addresses')} not read: {printable(summary.upstream_problem or '')}"
     if summary.not_reopened:
-        yield f"{counted(summary.not_reopened, 'link')} kept the old status because of a budget or a paused provider."
+        yield f"{counted(summary.not_reopened, 'link')} not looked at again, because of a budget or a paused provider."
     if summary.waiting:
         yield f"Left to do, for about {usd(summary.left_usd)}:"
         yield from map(_waiting, summary.waiting)
-        is_capped = any(waiting.reason == "budget" for waiting in summary.waiting)
+    reasons = {waiting.reason for waiting in summary.waiting}
+    if reasons == {"error"} and not summary.not_reopened:
+        yield "`socialrec retry` tries them again when they are due."
+    elif reasons or summary.not_reopened:
+        is_capped = "budget" in reasons or (summary.not_reopened and policy.budget is not None)
         yield f"Run the same command again{_more_money(policy) if is_capped else ''} to go on from here."
 
 

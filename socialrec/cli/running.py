@@ -6,8 +6,9 @@ import logging
 import math
 import os
 import signal
+import stat
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import attrs
 import trio
@@ -15,20 +16,20 @@ import trio
 from actors import plain_errors
 from socialrec.cli.logs import log_to_stderr
 from socialrec.config import load_settings, misspelt_variables
+from socialrec.errors import UsageError
+from socialrec.net import raise_file_limit
 from socialrec.sandbox.settings import DEFAULTS, sandboxed
 from socialrec.settings import Settings
 from socialrec.store import Database, open_database
-
-if TYPE_CHECKING:
-    from socialrec.sandbox.control import Sandbox
-
-T = TypeVar("T")
+lazy from socialrec.sandbox.bad_days import Fault
+lazy from socialrec.sandbox.control import Sandbox, start_sandbox
 
 log = logging.getLogger(__name__)
 
 
-def run(function: Callable[[], Awaitable[T]], *, json_logs: bool = False) -> T:
+def run[T](function: Callable[[], Awaitable[T]], *, json_logs: bool = False) -> T:
     log_to_stderr(as_json=json_logs)
+    raise_file_limit()
     for variable, meant in misspelt_variables().items():
         log.warning("%s is no setting, and is ignored. Is it %s?", variable, meant)
     # A run makes millions of small objects and few cycles, so the default pace of collection only costs time.
@@ -47,15 +48,19 @@ def settings_for(sandbox: bool, **flags: Any) -> Settings:
 
 
 @contextlib.asynccontextmanager
-async def providers(sandbox: bool, **flags: Any) -> AsyncIterator[tuple[Settings, "Sandbox | None"]]:
+async def providers(
+    sandbox: bool, bad_days: list[Fault] | None = None, **flags: Any
+) -> AsyncIterator[tuple[Settings, Sandbox | None]]:
     """For a command that calls providers: its settings, and the running sandbox if one was asked for."""
     settings = settings_for(sandbox, **flags)
     if not sandbox:
+        if bad_days:
+            raise UsageError("--bad-day needs --sandbox")
         yield settings, None
         return
-    from socialrec.sandbox.control import start_sandbox
 
     async with start_sandbox(rate_scale=None if settings.rate_scale == math.inf else settings.rate_scale) as running:
+        await running.play(*bad_days or ())
         yield attrs.evolve(settings, gateway=running.url), running
 
 
@@ -64,11 +69,11 @@ def named(settings: Settings, job: str) -> Settings:
     return attrs.evolve(settings, policy=attrs.evolve(settings.policy, budget_name=settings.policy.budget_name or job))
 
 
-def read(sandbox: bool, function: Callable[[Database], Awaitable[T]]) -> T:
-    """Run a function that only reads the store."""
+def read[T](sandbox: bool, function: Callable[[Database], Awaitable[T]], *, write: bool = False) -> T:
+    """Run a function that needs only the store."""
 
     async def with_database() -> T:
-        async with open_database(settings_for(sandbox)) as database:
+        async with open_database(settings_for(sandbox), write=write) as database:
             return await function(database)
 
     return run(with_database)
@@ -81,20 +86,30 @@ class Interruption:
 
 @contextlib.asynccontextmanager
 async def until_signal() -> AsyncIterator[Interruption]:
-    """Ctrl-C or SIGTERM cancels the block, and a second one ends the process at once."""
+    """Ctrl-C, SIGTERM or a closed terminal cancels the block. A second Ctrl-C or SIGTERM ends the process at once."""
     interruption, body = Interruption(), trio.CancelScope()
 
     async def listen(signals: AsyncIterator[int]) -> None:
         async for number in signals:
-            if interruption.signal:
+            if number == signal.SIGHUP:
+                _leave_terminal()
+            elif interruption.signal:
                 os._exit(128 + number)
-            interruption.signal = number
+            interruption.signal = interruption.signal or number
             log.info("Stopping, and storing what was paid for. Press Ctrl-C again to stop at once.")
             body.cancel()
 
-    with plain_errors(), trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+    hang_up = () if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else (signal.SIGHUP,)  # As under nohup.
+    with plain_errors(), trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, *hang_up) as signals:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(listen, signals)
             with body:
                 yield interruption
             nursery.cancel_scope.cancel()
+
+
+def _leave_terminal() -> None:
+    """Writing to one that has closed fails, and would cut the stop short. Files and pipes are left as they are."""
+    for descriptor in (1, 2):
+        if stat.S_ISCHR(os.fstat(descriptor).st_mode):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

@@ -9,8 +9,10 @@ from typing import Any
 import click
 
 from socialrec.cli import EXIT_FAILED
-from socialrec.cli.options import policy_options, sandbox_option
+from socialrec.cli.options import bad_day_option, policy_options, sandbox_option
 from socialrec.errors import SocialrecError, UsageError
+lazy from socialrec.cli.running import named, providers, run, until_signal
+lazy from socialrec.service.worker import run_worker
 
 log = logging.getLogger(__name__)
 
@@ -23,14 +25,13 @@ _SECONDS_BEYOND_DRAIN = 5
 @click.option("--json-logs", is_flag=True, help="Log one JSON object to a line.")
 @policy_options
 @sandbox_option
+@bad_day_option
 def serve(json_logs: bool, sandbox: bool, **flags: Any) -> None:
     """Run the live service, the HTTP API and the inspector.
 
     It retries what is due. With SOCIALREC_AMQP_URL it also records the tokens of `token.flow` and of distributed
     jobs, publishes the events and sends the alert. Any number can share one MongoDB and one RabbitMQ.
     """
-    from socialrec.cli.running import named, providers, run, until_signal
-    from socialrec.service.worker import run_worker
 
     async def main() -> None:
         async with until_signal(), providers(sandbox, **flags) as (settings, _):

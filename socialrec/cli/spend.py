@@ -6,6 +6,11 @@ from typing import Any
 import click
 
 from socialrec.cli.options import json_option, sandbox_option
+lazy from socialrec.cli.running import read
+lazy from socialrec.cli.text import table
+lazy from socialrec.jsonable import to_json
+lazy from socialrec.reports.spend import spend as report_on
+lazy from socialrec.reports.words import usd
 
 _HEADER = ("provider", "requests", "items", "billed", "spent", "reused", "reuse saved", "batching saved")
 
@@ -20,11 +25,6 @@ def spend(by: Any, since: datetime | None, sandbox: bool, as_json: bool) -> None
 
     A request whose outcome is unknown, as after a kill, counts at its highest price.
     """
-    from socialrec.cli.running import read
-    from socialrec.cli.text import table
-    from socialrec.jsonable import to_json
-    from socialrec.reports.spend import spend as report_on
-    from socialrec.reports.words import usd
 
     report = read(sandbox, lambda database: report_on(database, by=by, since=since.date() if since else None))
     if as_json:

@@ -7,9 +7,10 @@ import click
 
 from socialrec.cli.text import printable
 from socialrec.model import Status
+from socialrec.reports.seen import Difference, Seen
 from socialrec.reports.signals import KINDS, Signal, describe, stands_out
 from socialrec.reports.signals.reuse import KINDS as REUSE
-from socialrec.reports.token import EntryReport, ObjectReport, TokenReport, why_no_links
+from socialrec.reports.token import EntryReport, TokenReport, why_no_links
 from socialrec.reports.words import counted, counters, moment, shortened
 
 _TEXT_WIDTH = 90
@@ -18,7 +19,7 @@ _LABEL_WIDTH = max(len(kind.label) for kind in KINDS.values())
 
 class _Node(NamedTuple):
     lines: Sequence[str]
-    children: Sequence["_Node"] = ()
+    children: Sequence[_Node] = ()
 
 
 def token_tree(report: TokenReport) -> str:
@@ -48,15 +49,26 @@ def _branches(nodes: Sequence[_Node]) -> Iterator[str]:
 
 
 def _entry(entry: EntryReport, signals: Sequence[Signal]) -> _Node:
-    status = entry.status.value + (f": {printable(entry.reason)}" if entry.reason else "")
+    status = (entry.status or "not seen yet") + (f": {printable(entry.reason)}" if entry.reason else "")
     colour = "green" if entry.status is Status.OK else "yellow"
     lines = [f"{click.style(printable(entry.url), bold=True)}  {click.style(f'[{status}]', fg=colour)}"]
     if entry.resolved_url:
         lines.append(f"leads to {printable(entry.resolved_url)}")
-    return _Node(lines, [*_objects(entry.objects), *_signals(signals)])
+    if entry.added_at:
+        lines.append(f"added late, {moment(entry.added_at)}")
+    if entry.owed:
+        lines.append(click.style(f"still to be read: {printable(', '.join(entry.owed))}", dim=True))
+    return _Node(lines, [*_objects(entry.objects), *_changes(entry.changes), *_signals(signals)])
 
 
-def _objects(objects: Sequence[ObjectReport], depth: int = 0) -> list[_Node]:
+def _changes(changes: Sequence[Difference]) -> list[_Node]:
+    lines = [
+        f"  {printable(change.in_words(_TEXT_WIDTH // 2))}, seen {moment(change.observed_at)}" for change in changes
+    ]
+    return [_Node(["changed since", *lines])] if lines else []
+
+
+def _objects(objects: Sequence[Seen], depth: int = 0) -> list[_Node]:
     """What is quoted hangs from what quotes it."""
     nodes = [_Node(_lines(each)) for each in objects if each.depth == depth]
     if nodes:
@@ -64,7 +76,7 @@ def _objects(objects: Sequence[ObjectReport], depth: int = 0) -> list[_Node]:
     return nodes
 
 
-def _lines(found: ObjectReport) -> list[str]:
+def _lines(found: Seen) -> list[str]:
     is_quote = found.role == "quoted" and found.type == "content"
     role = "quotes " if is_quote else "by " if found.role in ("author", "quoted") else ""
     names = (found.handle and f"@{found.handle}", found.title and shortened(found.title, _TEXT_WIDTH))

@@ -3,9 +3,14 @@
 import sys
 
 import click
+lazy import attrs
 
 from socialrec.cli import EXIT_FAILED
 from socialrec.cli.options import json_option, sandbox_option
+lazy from socialrec.cli.running import read
+lazy from socialrec.cli.text import printable
+lazy from socialrec.jsonable import to_json
+lazy from socialrec.reports.verify import verify as check
 
 
 @click.command()
@@ -16,12 +21,6 @@ def verify(sandbox: bool, as_json: bool) -> None:
 
     The exit status is 1 if it is not. Run it while nothing is recording.
     """
-    import attrs
-
-    from socialrec.cli.running import read
-    from socialrec.cli.text import printable
-    from socialrec.jsonable import to_json
-    from socialrec.reports.verify import verify as check
 
     verdict = read(sandbox, check)
     if as_json:

@@ -3,6 +3,11 @@
 import click
 
 from socialrec.cli.options import json_option, sandbox_option
+lazy from socialrec.cli.running import read
+lazy from socialrec.cli.text import printable, table
+lazy from socialrec.jsonable import to_json
+lazy from socialrec.reports import who as reports
+lazy from socialrec.reports.words import counted, moment, shortened
 
 
 @click.command()
@@ -17,11 +22,6 @@ def who(url: str, limit: int, after: str | None, sandbox: bool, as_json: bool) -
     A profile also finds its account under other handles, and tokens that link its posts. A site's home page
     finds its other pages. An image's URL and tracker:ID work too.
     """
-    from socialrec.cli.running import read
-    from socialrec.cli.text import printable, table
-    from socialrec.jsonable import to_json
-    from socialrec.reports import who as reports
-    from socialrec.reports.words import counted, moment, shortened
 
     report = read(sandbox, lambda database: reports.who(database, url, limit=limit, after=after))
     if as_json:

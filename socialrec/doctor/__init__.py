@@ -63,7 +63,7 @@ async def diagnose(settings: Settings, *, live: bool = False) -> Diagnosis:
         diagnosis,
         providers=tuple(findings[: len(providers)]),
         upstreams=tuple(findings[len(providers) :]),
-        spent_usd=to_usd(sum(counters.spent for counters in context.counters.values())),
+        spent_usd=to_usd(context.treasury.spent_by_platform.total()),
     )
 
 

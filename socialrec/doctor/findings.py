@@ -29,5 +29,5 @@ class Finding:
     advice: str | None = None
     """What a key that is not set would bring."""
 
-    def now(self, state: State, detail: str) -> "Finding":
+    def now(self, state: State, detail: str) -> Finding:
         return attrs.evolve(self, state=state, detail=detail)

@@ -1,15 +1,15 @@
-"""One real look-up of a well-known target. It is paid for like any other, and its result is not stored."""
+"""One real look-up of a well-known target. It is paid for like any other, and only its reply is stored."""
 
 from socialrec.doctor.findings import Finding, State
 from socialrec.doctor.providers import ProviderCheck, Trial
 from socialrec.errors import UpstreamError
 from socialrec.model import Result, Status
 from socialrec.net import Http
+from socialrec.pipeline.budget import Purse
 from socialrec.pipeline.context import Context
-from socialrec.pipeline.gate import Gate
-from socialrec.pipeline.lookups import Purse
-from socialrec.pipeline.turn import Turn
-from socialrec.platforms.contract import Doubt, Paused
+from socialrec.pipeline.providers.call import Call
+from socialrec.pipeline.providers.gate import Gate
+from socialrec.platforms.contract import Paused
 from socialrec.sources.checks import UpstreamCheck
 
 _NO_ITEM = Result(Status.INVALID, "the reply has no item for it")
@@ -24,8 +24,6 @@ async def try_provider(context: Context, check: ProviderCheck) -> Finding:
         result = await _look_up(context, trial)
     except Paused as trouble:
         return finding.now(State.FAILED, f"{trouble.hold}: {trouble}")
-    except Doubt as doubt:
-        result = doubt.result
     if result is None:
         return finding.now(State.HELD, "the budget has no room for this check")
     if result.status is Status.OK and (result.rows or result.facts):
@@ -39,13 +37,14 @@ async def _look_up(context: Context, trial: Trial) -> Result | None:
     provider, target = trial.service.provider, trial.target
     gate = Gate(context, provider, provider.gate(target) if provider.gate else "")
     await gate.permit()
-    turn = Turn(context, trial.service, gate.permit, is_probe=True)
+    call = Call(context, trial.service, gate.permit, is_probe=True)
     try:
-        if not await turn.reserve(Purse(context.settings.policy.job, paced=False), 1):
+        if not await call.reserve(Purse(context.settings.policy.job), 1):
             return None
-        return (await turn.fetch([target])).get(target, _NO_ITEM)
+        heard = await call.fetch([target])
+        return heard.failure or heard.results.get(target, _NO_ITEM)
     finally:
-        turn.settle()
+        call.book()
 
 
 async def try_upstream(http: Http, check: UpstreamCheck, finding: Finding) -> Finding:

@@ -23,17 +23,16 @@ class ProviderCheck:
 
 
 def provider_checks(catalog: Catalog) -> list[ProviderCheck]:
-    """One for each provider and well-known target, so Apify has one for each of its platforms."""
-    groups: dict[tuple[str, Target | None], list[Service]] = defaultdict(list)
+    """One for each provider and platform, so Apify has three. A provider of many hosts has one for all."""
+    groups: dict[tuple[str, str], list[Service]] = defaultdict(list)
     for service in catalog.services.values():
-        provider = service.provider
-        groups[provider.name, provider.probe].append(service)
-    checks = [_check(catalog, services, target) for (_, target), services in groups.items()]
+        groups[service.provider.name, "" if service.provider.gate else service.platform].append(service)
+    checks = [_check(catalog, services) for services in groups.values()]
     names = [name for name, _ in groups]
     return sorted(checks, key=lambda check: (len(check.finding.platforms), names.index(check.finding.name)))
 
 
-def _check(catalog: Catalog, services: list[Service], target: Target | None) -> ProviderCheck:
+def _check(catalog: Catalog, services: list[Service]) -> ProviderCheck:
     provider, wanted = services[0].provider, catalog.settings.policy.platforms
     platforms = tuple(dict.fromkeys(service.platform for service in services))
     finding = Finding(name=provider.name, state=State.READY, platforms=platforms)
@@ -45,5 +44,9 @@ def _check(catalog: Catalog, services: list[Service], target: Target | None) -> 
     if all(service.refusal for service in services):
         return ProviderCheck(finding.now(State.OFF, "paid calls are switched off"))
     # A provider of many hosts may have another's page for its probe, which says nothing about itself.
-    trials = (Trial(service, target) for service in services if target and service.route.kind == target.kind)
+    trials = (
+        Trial(service, target)
+        for service in services
+        if (target := service.probe) and service.route.kind == target.kind
+    )
     return ProviderCheck(finding, next(trials, None))

@@ -1,4 +1,4 @@
-"""Whether MongoDB and RabbitMQ answer. Neither is changed, and no address is shown with its password."""
+"""Whether MongoDB and RabbitMQ answer. No address is shown with its password."""
 
 from socialrec.bridge import open_bridge
 from socialrec.broker.address import BrokerAddress
@@ -7,16 +7,20 @@ from socialrec.doctor.findings import Finding, State
 from socialrec.errors import SocialrecError
 from socialrec.settings import Settings
 from socialrec.store import open_database
+from socialrec.store.opening import layer_sizes
+from socialrec.store.tokens import count_tokens
 
 
 async def check_mongodb(settings: Settings) -> Finding:
     try:
         async with open_database(settings) as database:
-            tokens = await database.count("tokens")
+            tokens, sizes = (await count_tokens(database))["tokens"], await layer_sizes(database)
     except SocialrecError as error:
         return Finding(name="mongodb", state=State.FAILED, detail=str(error))
     server = "your server" if settings.mongo_uri else "built in"
     detail = f"{server}; database {settings.database}; tokens stored: {tokens:,}"
+    if tokens:
+        detail += "; on disk: " + ", ".join(f"{layer} {size.on_disk / 1e6:,.1f} MB" for layer, size in sizes.items())
     return Finding(name="mongodb", state=State.OK, detail=detail)
 
 

@@ -1,11 +1,13 @@
 """One flat row for each link of each token."""
 
-from socialrec.export.table import Pages, Table, columns, tokens_by_launch
+from socialrec.export.table import Pages, Table, columns
 from socialrec.model import Document
-from socialrec.reports.facts import EntryFacts, TokenFacts, read_facts
-from socialrec.reports.signals.ages import age_at_launch
-from socialrec.reports.token import object_report
+from socialrec.reports.as_of import AsOf
+from socialrec.reports.facts import EntryFacts, TokenFacts, author_in
+from socialrec.reports.reading import Histories, read_facts
+from socialrec.reports.signals.ages import age_at_launch, made_at, subject_in
 from socialrec.store import Database
+from socialrec.store.tokens import tokens_by_launch
 
 _METRICS = ("likes", "replies", "reposts", "quotes", "views", "bookmarks", "stars", "forks", "members")
 _COLUMNS = {
@@ -15,52 +17,58 @@ _COLUMNS = {
         author_id author author_name author_created_at:time followers:int
     """),
     **dict.fromkeys(_METRICS, int),
-    **columns("domain registrar domain_created_at:time domain_age_seconds:int pattern observed_at:time"),
+    **columns("domain registrar domain_created_at:time domain_age_seconds:int pattern observed_at:time added_at:time"),
 }
 _BLANK: Document = dict.fromkeys(_COLUMNS)
 
 
-async def _pages(database: Database, period: Document | None) -> Pages:
+async def _pages(database: Database, period: Document | None, as_of: AsOf) -> Pages:
+    histories = Histories(database)
     async for page in tokens_by_launch(database, period):
-        yield [_row(token, entry) for token in await read_facts(database, page) for entry in token.entries]
+        tokens = await read_facts(database, page, as_of, outcomes=False, histories=histories)
+        yield [_row(token, entry) for token in tokens for entry in token.entries]
 
 
 def _row(token: TokenFacts, entry: EntryFacts) -> Document:
+    account_in = subject_in if entry.met and entry.met[0].type == "account" else author_in
+    created_at, domain_created_at = made_at(entry, subject_in), made_at(entry, subject_in, of_domain=True)
     row = _BLANK | {
         "address": token.address,
-        "symbol": token.token["symbol"],
+        "symbol": token.token.symbol,
         "launched_at": token.launched_at,
         "url": entry.url,
-        "platform": entry.link.platform,
-        "kind": entry.link.kind,
-        **{name: entry.entry[name] for name in ("resolved_url", "status", "reason")},
-    }
-    if entry.row is None:
-        return row
-    found = object_report(entry.objects[0][0], token.as_recorded(entry.row))
-    domain_created_at = found.data.get("domainCreatedDate")
-    row |= {
-        "object_id": found.id,
-        "subtype": found.subtype or found.type,
-        "title": found.title,
-        "text": found.text,
-        "created_at": found.created_at,
-        "age_seconds": age_at_launch(token, found.created_at),
-        **{name: found.metrics.get(name) for name in _METRICS},
-        **{name: found.data.get(name) for name in ("domain", "registrar", "pattern")},
-        "author": found.data.get("author"),  # Of a post whose author has no row, as on Reddit.
+        "resolved_url": entry.resolved_url,
+        "platform": entry.shown_link.platform,
+        "kind": entry.shown_link.kind,
+        "status": entry.status and entry.status.value,
+        "reason": entry.reason,
+        "created_at": created_at,
+        "age_seconds": age_at_launch(token, created_at),
+        "author_created_at": made_at(entry, account_in),
         "domain_created_at": domain_created_at,
         "domain_age_seconds": age_at_launch(token, domain_created_at),
         "observed_at": entry.observed_at,
+        "added_at": entry.entry.added_at,
     }
-    if account := entry.row if found.type == "account" else entry.author:
+    if site := entry.site:
+        row |= {name: site.data.get(name) for name in ("domain", "registrar")}
+    if found := entry.subject:
         row |= {
-            "author_id": account["_id"],
-            "author": account["handle"],
-            "author_name": account["name"],
-            "author_created_at": account["created_at"],
-            "followers": (account["metrics_latest"] or {}).get("followers"),
+            "object_id": found.id,
+            "subtype": found.subtype or found.type,
+            "title": found.title,
+            "text": found.text,
+            **{name: found.metrics.get(name) for name in _METRICS},
+            "pattern": found.data.get("pattern"),
+            "author": found.data.get("author"),  # Of a post whose author has no row, as on Reddit.
         }
+        if account := found if found.type == "account" else entry.author:
+            row |= {
+                "author_id": account.id,
+                "author": account.handle,
+                "author_name": account.title,
+                "followers": account.metrics.get("followers"),
+            }
     return row
 
 

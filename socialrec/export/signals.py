@@ -2,41 +2,53 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 
-from socialrec.export.table import Pages, Table, columns, tokens_by_launch
+import attrs
+
+from socialrec.export.table import Pages, Table, columns
 from socialrec.model import Document
-from socialrec.model.status import UNSETTLED
-from socialrec.reports.facts import TokenFacts, read_facts
+from socialrec.reports.as_of import AsOf
+from socialrec.reports.facts import TokenFacts
+from socialrec.reports.reading import Histories, read_facts
 from socialrec.reports.sharing import Timelines
 from socialrec.reports.signals import KINDS, Signal, reuse, signals_of
+from socialrec.reports.token import first_recorded_at, is_converged
 from socialrec.store import Database
+from socialrec.store.tokens import tokens_by_launch
 
 _COLUMNS = dict(
     columns("address symbol launched_at:time recorded_at:time converged:bool url_count:int ok_count:int platforms")
 )
 for _name, _kind in KINDS.items():
     _COLUMNS |= {_name: _kind.type, f"{_name}_first": str} if _name in reuse.KINDS else {_name: _kind.type}
+_COLUMNS["observed_at"] = datetime
 _BLANK: Document = dict.fromkeys(_COLUMNS)
 
 
-async def _pages(database: Database, period: Document | None) -> Pages:
-    timelines = Timelines(database)
+async def _pages(database: Database, period: Document | None, as_of: AsOf) -> Pages:
+    timelines, histories = Timelines(database), Histories(database)
     async for page in tokens_by_launch(database, period):
-        tokens = await read_facts(database, page)
-        yield list(map(_row, tokens, await signals_of(database, tokens, timelines)))
+        tokens = await read_facts(database, page, as_of, histories=histories)
+        if as_of is None:  # A late link changes no cell.
+            tokens = [
+                attrs.evolve(each, entries=[own for own in each.entries if not own.entry.added_at]) for each in tokens
+            ]
+        yield list(map(_row, tokens, await signals_of(tokens, timelines), strict=True))
 
 
 def _row(token: TokenFacts, signals: Sequence[Signal]) -> Document:
-    platforms = [entry.link.platform for entry in token.entries if entry.row]
+    platforms = [entry.link.platform for entry in token.entries if entry.objects]
     row = _BLANK | {
         "address": token.address,
-        "symbol": token.token["symbol"],
+        "symbol": token.token.symbol,
         "launched_at": token.launched_at,
-        "recorded_at": token.token["social_recorded_at"],
-        "converged": not any(entry.entry["status"] in UNSETTLED for entry in token.entries),
+        "recorded_at": first_recorded_at(token),
+        "converged": is_converged(token.entries),
         "url_count": len(token.entries),
         "ok_count": len(platforms),
         "platforms": " ".join(sorted(set(platforms))),
+        "observed_at": max((entry.observed_at for entry in token.entries if entry.observed_at), default=None),
     }
     by_name: dict[str, list[Signal]] = defaultdict(list)
     for signal in signals:

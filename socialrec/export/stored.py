@@ -2,18 +2,23 @@
 
 from socialrec.export.table import Pages, Table, columns
 from socialrec.model import Document
-from socialrec.store import Database
+from socialrec.reports.as_of import AsOf
+from socialrec.store import Database, graph
 
+_WORKING = frozenset({"traits", "late_traits"})
 _SEEN = "outbound_urls:json metrics_latest:json data:json history:json first_observed_at:time observed_at:time"
 
 
 def _table(collection: str, time: str, fields: str) -> Table:
     wanted = columns(fields)
 
-    async def pages(database: Database, period: Document | None) -> Pages:
+    async def pages(database: Database, period: Document | None, as_of: AsOf) -> Pages:
         array, _, inner = time.rpartition(".")
         query = {array: {"$elemMatch": {inner: period}}} if array else {time: period}
-        async for page in database.pages(collection, query if period else {}, dict.fromkeys(wanted, 1)):
+        async for page in graph.scan(database, collection, wanted, query if period else None):
+            for entry in (entry for row in page for entry in row.get("social_urls", ())):
+                for name in _WORKING.intersection(entry):
+                    del entry[name]
             yield [{name: row.get(name) for name in wanted} for row in page]
 
     return Table(wanted, pages)
@@ -26,7 +31,7 @@ COLLECTIONS = {
             "tokens",
             "first_transfer_at",
             "address symbol first_transfer_at:time image fingerprints:json social_urls:json "
-            "social_recorded_at:time source junk_links:int stored_at:time",
+            "social_recorded_at:time source junk_links:int stored_at:time name description creator",
         ),
         (
             "contents",

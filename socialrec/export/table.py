@@ -6,6 +6,7 @@ from datetime import datetime
 import attrs
 
 from socialrec.model import Document
+from socialrec.reports.as_of import AsOf
 from socialrec.store import Database
 
 Columns = Mapping[str, type]
@@ -16,7 +17,7 @@ Pages = AsyncIterator[list[Document]]
 @attrs.frozen
 class Table:
     columns: Columns
-    pages: Callable[[Database, Document | None], Pages]
+    pages: Callable[[Database, Document | None, AsOf], Pages]
     """Takes a condition on the table's time. Each row has exactly the columns, in their order."""
 
 
@@ -24,8 +25,3 @@ def columns(text: str) -> Columns:
     """From words such as `symbol` and `attempts:int`."""
     types = {"": str, "int": int, "bool": bool, "time": datetime, "json": object}
     return {name: types[kind] for name, _, kind in (word.partition(":") for word in text.split())}
-
-
-def tokens_by_launch(database: Database, period: Document | None) -> Pages:
-    query = {"first_transfer_at": period} if period else {}
-    return database.pages("tokens", query, sort=[("first_transfer_at", 1)])

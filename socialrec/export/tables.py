@@ -7,15 +7,20 @@ from socialrec.export.entries import ENTRIES
 from socialrec.export.signals import SIGNALS
 from socialrec.export.stored import COLLECTIONS
 from socialrec.export.table import Pages
+from socialrec.reports.as_of import AsOf
 from socialrec.store import Database
 
 TABLES = {"signals": SIGNALS, "entries": ENTRIES, **COLLECTIONS}
 
 
-def export_pages(database: Database, table: str, start: datetime | None = None, end: datetime | None = None) -> Pages:
+def export_pages(
+    database: Database, table: str, start: datetime | None = None, end: datetime | None = None, as_of: AsOf = None
+) -> Pages:
     """The rows from `start` up to but not including `end`. A time with no zone is UTC."""
     if table not in TABLES:
         raise InputError(f"there is no table {table!r}; choose from {', '.join(TABLES)}")
+    if table in COLLECTIONS and as_of not in (None, "now"):
+        raise InputError(f"`{table}` holds the latest of everything; only `signals` and `entries` have an `as of`")
     period = {
         bound: time if time.tzinfo else time.replace(tzinfo=UTC)
         for bound, time in (("$gte", start), ("$lt", end))
@@ -23,4 +28,4 @@ def export_pages(database: Database, table: str, start: datetime | None = None, 
     }
     if start and end and period["$gte"] >= period["$lt"]:
         raise InputError("the start of the period must come before its end")
-    return TABLES[table].pages(database, period or None)
+    return TABLES[table].pages(database, period or None, as_of)

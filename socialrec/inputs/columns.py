@@ -48,7 +48,7 @@ class Columns:
     """Its name does not say that it is a token's."""
     own_address: bool = True
     """False in an object that we know nothing of, which may be one token of many."""
-    other_side: "Columns | None" = None
+    other_side: Columns | None = None
     """The second token of a pool or a trade that names neither as its base."""
 
     @cached_property

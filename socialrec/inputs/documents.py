@@ -58,7 +58,7 @@ def found_in(chunks: Iterator[str], reading: Reading) -> Iterator[Found]:
             yield from _row(window, reading, is_outermost=True)
 
 
-def _row(window: "_Window", reading: Reading, is_outermost: bool) -> Iterable[Found]:
+def _row(window: _Window, reading: Reading, is_outermost: bool) -> Iterable[Found]:
     value = window.value(is_outermost)
     if value is _UNREAD:
         return _large_wrapper(window, reading)
@@ -71,7 +71,7 @@ def _row(window: "_Window", reading: Reading, is_outermost: bool) -> Iterable[Fo
     return rows
 
 
-def _large_wrapper(window: "_Window", reading: Reading) -> Iterator[Found]:
+def _large_wrapper(window: _Window, reading: Reading) -> Iterator[Found]:
     found = None
     for found in _entered(window, "", reading, 0):
         yield found
@@ -79,7 +79,7 @@ def _large_wrapper(window: "_Window", reading: Reading) -> Iterator[Found]:
         yield InputError(f"{TOO_LONG}, and wraps no list of tokens; see --column address=NAME")
 
 
-def _entered(window: "_Window", key: str, reading: Reading, depth: int) -> Iterator[Found]:
+def _entered(window: _Window, key: str, reading: Reading, depth: int) -> Iterator[Found]:
     if depth > MAX_DEPTH:
         raise InputError(f"its JSON is nested too deeply; the limit is {MAX_DEPTH} levels")
     if window.peek() == "[":
@@ -102,7 +102,7 @@ def _entered(window: "_Window", key: str, reading: Reading, depth: int) -> Itera
                 raise InputError(window.fault)  # It is one row after all.
 
 
-def _item(window: "_Window", key: str, reading: Reading, depth: int) -> Item:
+def _item(window: _Window, key: str, reading: Reading, depth: int) -> Item:
     value = window.value()
     return (_entered(window, key, reading, depth), None) if value is _UNREAD else in_item(value, key, reading, depth)
 

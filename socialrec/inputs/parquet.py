@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
+lazy import pyarrow
+
 from socialrec.errors import InputError
 from socialrec.inputs.limits import all_shown, shown
 from socialrec.inputs.nesting import flattened
@@ -46,7 +48,6 @@ def _rows(stream: BinaryIO, reading: Reading) -> Iterator[dict[str, object]]:
 
 def _for_python(type: Any) -> Any:
     """A datetime has no nanoseconds. Without its zone, a time is in UTC."""
-    import pyarrow
 
     if pyarrow.types.is_timestamp(type):
         return pyarrow.timestamp("us")

@@ -74,7 +74,7 @@ class _Lines:
         """Of the current row's first line."""
         self.row: list[str] = []
 
-    def __iter__(self) -> "_Lines":
+    def __iter__(self) -> _Lines:
         return self
 
     def __next__(self) -> str:

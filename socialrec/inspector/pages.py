@@ -1,7 +1,5 @@
 """What each page reads."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
@@ -16,14 +14,15 @@ from socialrec.inspector.picture import pictures, sharers_url
 from socialrec.inspector.rendering import Renderer, token_path, who_path
 from socialrec.model import utc_now
 from socialrec.platforms.links import classify_raw
+from socialrec.platforms.traits import TRACKER
 from socialrec.reports import overview
 from socialrec.reports.neighbours import neighbours
-from socialrec.reports.search import MAX_FOUND, by_symbol, listed
-from socialrec.reports.token import report_on, token_facts, why_no_links
+from socialrec.reports.search import MAX_FOUND, by_symbol
+from socialrec.reports.token import report_on, token_facts, why_no_links, why_not_stored
 from socialrec.reports.who import ACCOUNT, who
 from socialrec.settings import Settings
 from socialrec.store import Database
-from socialrec.store.traits import TRACKER
+from socialrec.store.sharing import list_tokens
 
 if TYPE_CHECKING:
     from socialrec.api.statistics import Statistics
@@ -88,7 +87,9 @@ class _Pages:
         address = request.path_params["address"]
         facts = await token_facts(self._database, address)
         if facts is None:
-            text = f"No token with the address {address[:100]} is stored."
+            text = (
+                await why_not_stored(self._database, address) or f"No token with the address {address[:100]} is stored."
+            )
             return self._render("message", status=404, title="Not recorded", text=text)
         report = await report_on(self._database, facts)
         named = {
@@ -98,7 +99,7 @@ class _Pages:
             "token",
             token=report,
             pictures=pictures(report, await neighbours(self._database, facts)),
-            named={each.address: each for each in await listed(self._database, {"_id": {"$in": [*named]}}, 0)},
+            named=await list_tokens(self._database, named),
             listed_evidence=_LISTED_EVIDENCE,
             sharers_url=sharers_url,
             why_no_links=why_no_links(report),

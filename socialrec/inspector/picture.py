@@ -7,9 +7,10 @@ from datetime import datetime
 import attrs
 
 from socialrec.inspector.rendering import token_path, who_path
+from socialrec.platforms import label_of
 from socialrec.reports.neighbours import Shared
 from socialrec.reports.token import EntryReport, TokenReport
-from socialrec.reports.words import PLATFORM_NAMES, shortened
+from socialrec.reports.words import shortened
 
 _LINK_HEIGHT, _CHIP_HEIGHT, _GAP, _PADDING = 46, 26, 8, 6
 _CHARACTER = 7.3
@@ -118,7 +119,9 @@ def _link(layout: _Layout, y: float, token: TokenReport, entry: EntryReport | No
         url, what, style, href = token.image or "", "Image", "ok", "#image"
     else:
         url, style = entry.resolved_url or entry.url, "ok" if entry.objects else "other"
-        what = entry.objects[0].label if entry.objects else f"{PLATFORM_NAMES[entry.platform]}, {entry.status}"
+        what = (
+            entry.objects[0].label if entry.objects else f"{label_of(entry.platform)}, {entry.status or 'not seen yet'}"
+        )
         href = f"#link-{token.entries.index(entry) + 1}"
     return _box(layout.link, y, f"link {style}", [what, url.partition("://")[2].removeprefix("www.")], url, href)
 

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from socialrec.jsonable import to_json
+from socialrec.platforms import label_of
 from socialrec.reports import signals, words
 from socialrec.reports.signals import reuse
 from socialrec.reports.who import HOW
@@ -64,6 +65,7 @@ class Renderer:
             "counted": words.counted,
             "shortened": words.shortened,
             "describe": signals.describe,
+            "label": label_of,
             "who_path": who_path,
             "token_path": token_path,
         }
@@ -76,7 +78,6 @@ class Renderer:
             "KINDS": signals.KINDS,
             "REUSE": reuse.KINDS,
             "HOW": HOW,
-            "PLATFORMS": words.PLATFORM_NAMES,
         }
 
     def page(self, name: str, *, status: int = 200, query: str = "", **values: object) -> HTMLResponse:

@@ -1,4 +1,4 @@
-"""One observation of a content, an account or a venue."""
+"""What one observation shows of a content, an account or a venue."""
 
 from typing import Any, Literal
 
@@ -15,7 +15,7 @@ def object_id(type: ObjectType, platform: str, key: str) -> str:
 
 @attrs.frozen
 class Row:
-    """`fields` holds what was seen, under the stored names. What was not seen is absent, never None."""
+    """`fields` has the stored names. What the provider did not give is absent; what it says is empty is None or []."""
 
     type: ObjectType
     id: str

@@ -27,4 +27,5 @@ class Hold(StrEnum):
 
 UNSETTLED = frozenset({Status.PENDING, Status.ERROR})
 FAILED = frozenset({Status.ERROR, Status.INVALID})
+CONCLUSIVE = frozenset({Status.OK, Status.NOT_FOUND, Status.SUSPENDED, Status.BLOCKED})
 NOT_TRIED = frozenset({Status.UNSUPPORTED, Status.SKIPPED_PAID})

@@ -27,7 +27,7 @@ class TokenRow:
 
 @attrs.frozen
 class Profile:
-    """A token after intake: its URLs are canonical and without repeats."""
+    """A token's row after cleaning: its URLs are canonical and without repeats."""
 
     address: str
     symbol: str | None
@@ -37,6 +37,9 @@ class Profile:
     urls: tuple[str, ...]
     junk: int
     source: str | None
+    name: str | None = None
+    description: str | None = None
+    creator: str | None = None
 
 
 @attrs.frozen
@@ -53,11 +56,40 @@ class Entry:
     due_at: datetime | None = None
     links: int = 0
     """How many `token_links` it has."""
+    added_at: datetime | None = None
+    """None for a link that the token had from the start."""
+    observations: tuple[str, ...] = ()
+    """The ids of those that it met."""
+    looks: tuple[tuple[str, ...], ...] = ()
+    """The observations of each pass that has looked at it, oldest first."""
+    subject: str | None = None
+    """The id of the object that it met."""
+    subtype: str | None = None
+    """Of that object, as the settings of the time had it."""
+    owed: tuple[str, ...] = ()
+    """The ids of the targets that are still to be read for it, though it has settled."""
+    owed_since: datetime | None = None
+    traits: tuple[tuple[str, datetime | None], ...] = ()
+    """What it can share with other tokens, each with the time since when. None means since the launch."""
 
     @property
     def final_url(self) -> str:
         """Where it leads, which decides its platform."""
         return self.resolved_url or self.url
+
+    @property
+    def all_observations(self) -> set[str]:
+        """Those that it met, and those of its other looks."""
+        return {*self.observations, *(id for look in self.looks for id in look)}
+
+
+@attrs.frozen
+class Consent:
+    """What the run that recorded a token allowed. The retry timer never goes beyond it."""
+
+    paid: bool = True
+    platforms: frozenset[str] | None = None
+    instagram_owners: bool = True
 
 
 @attrs.frozen
@@ -71,6 +103,27 @@ class Token:
     recorded_at: datetime | None = None
     budget: str | None = None
     """The job budget that pays for its look-ups, or None for the daily one."""
+    image: str | None = None
+    fingerprints: tuple[str, ...] = ()
+    name: str | None = None
+    description: str | None = None
+    creator: str | None = None
+    source: str | None = None
+    junk_links: int = 0
+    stored_at: datetime | None = None
+    first_recorded_at: datetime | None = None
+    """When it first converged, if it has done so again since."""
+    short_links: tuple[tuple[str, ...], ...] = ()
+    """Each that was replaced with where it leads, followed by the ids of the observations that told."""
+    consent: Consent = Consent()
+    jobs: tuple[str, ...] = attrs.field(default=(), eq=False)
+    """The job budgets that have had it as their input, none of which starts again before it has converged."""
+    row_digest: str | None = attrs.field(default=None, eq=False, repr=False)
+    """Of the user's row that it was last compared with, which can mend nothing if it comes again."""
+    run: str = attrs.field(default="", eq=False, repr=False)
+    """The one that stored it."""
+    rev: int = attrs.field(default=0, eq=False, repr=False)
+    """Counts its writes, each of which is on condition that this is as it was read."""
 
     @property
     def converged(self) -> bool:

@@ -5,6 +5,7 @@ import os
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, TypedDict, Unpack, cast
 
 import attrs
@@ -109,8 +110,12 @@ class Http:
         exchange = _Exchange(method, url, content, {}, {}, Deadline(self._seconds if seconds is None else seconds))
         try:
             exchange.headers, exchange.secrets = checked(headers), checked(secrets)
-            with exchange.deadline.scope:
-                return await self._run(exchange, max_bytes, truncate, follow)
+            run = partial(self._run, exchange, max_bytes, truncate, follow)
+            if not secrets:
+                with exchange.deadline.scope:
+                    return await run()
+            elif response := await exchange.deadline.run_with_grace(run):
+                return response
             raise ProxyFailed("proxy_timeout") if exchange.deadline.awaits_proxy else TimedOut("timeout")
         except NetError as error:
             kind, reason = type(error), error.reason

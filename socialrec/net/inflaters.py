@@ -2,11 +2,11 @@
 
 import zlib
 from collections.abc import Callable
+from compression import zstd
 from functools import partial
 from typing import Protocol
 
 import brotli
-from backports import zstd
 
 from socialrec.net.errors import BrokenReply
 

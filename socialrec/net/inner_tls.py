@@ -55,7 +55,7 @@ class InnerTls:
                 if data:
                     break
                 raise
-            except (ssl.SSLZeroReturnError, ssl.SSLEOFError):
+            except ssl.SSLZeroReturnError, ssl.SSLEOFError:
                 part = b""
             self.has_ended = not part
             data += part

@@ -30,7 +30,7 @@ class Response:
     truncated: bool = False
     method: str = "GET"
     """Of the request that this answers. A redirect can turn a POST into a GET."""
-    hops: tuple["Response", ...] = ()
+    hops: tuple[Response, ...] = ()
     """The redirects that were followed on the way here, in order, without their bodies."""
 
     def __repr__(self) -> str:
@@ -49,7 +49,7 @@ class Response:
             return min(float(value), MAX_RETRY_AFTER)
         try:
             when = parsedate_to_datetime(value)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return None
         wait = when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)
         return min(max(wait.total_seconds(), 0), MAX_RETRY_AFTER)
@@ -74,7 +74,7 @@ class Response:
     def json(self) -> Any:
         try:
             return json.loads(self.body)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass  # Raised below, so that the whole body does not ride along in the cause.
         raise BadJson("bad_json", reply=self.body[:_REPLY_EXCERPT].decode(errors="replace"))
 

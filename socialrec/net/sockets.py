@@ -8,7 +8,6 @@ import os
 import socket
 import ssl
 from collections.abc import Callable
-from typing import TypeVar
 
 from trio.lowlevel import wait_readable, wait_writable
 
@@ -16,7 +15,6 @@ from socialrec.net.descriptors import check_one_is_free
 from socialrec.net.inner_tls import InnerTls
 
 Socket = socket.socket | InnerTls
-T = TypeVar("T")
 # More than a TLS record, so a read leaves nothing decrypted behind that waiting on the socket would miss.
 _READ_SIZE = 64 * 1024
 
@@ -65,7 +63,7 @@ async def send_all(sock: Socket, data: bytes) -> None:
     while data:
         try:
             data = data[sock.send(data) :]
-        except (BlockingIOError, ssl.SSLWantWriteError):
+        except BlockingIOError, ssl.SSLWantWriteError:
             await wait_writable(sock)
         except ssl.SSLWantReadError:
             await wait_readable(sock)
@@ -88,11 +86,11 @@ def is_quiet(sock: Socket) -> bool:
     return False
 
 
-async def _when_ready(sock: Socket, operation: Callable[[], T]) -> T:
+async def _when_ready[T](sock: Socket, operation: Callable[[], T]) -> T:
     while True:
         try:
             return operation()
-        except (BlockingIOError, ssl.SSLWantReadError):
+        except BlockingIOError, ssl.SSLWantReadError:
             await wait_readable(sock)
         except ssl.SSLWantWriteError:
             await wait_writable(sock)

@@ -1,1 +1,4 @@
-"""intake -> passes -> URL-lock actor -> provider pools -> writer actor. See docs/architecture.md."""
+"""The actors that take a token from input to store. docs/architecture.md follows one tweet through them.
+
+intake/ -> passes/ -> targets/ -> providers/ -> targets/ -> passes/ -> writer/
+"""

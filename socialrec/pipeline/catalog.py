@@ -1,16 +1,20 @@
 """The routes of all platforms, with the settings applied."""
 
 from collections.abc import Collection, Iterable
+from datetime import UTC, datetime, timedelta
 
 import attrs
 
 from socialrec.errors import SettingsError
-from socialrec.model import Answer, Bundle, Price, Result, Status, Target, to_micro
+from socialrec.model import Bundle, Consent, Entry, Price, Result, Status, Target, to_micro
 from socialrec.platforms import all_platforms
 from socialrec.platforms.contract import Ask, Link, Provider, Route
-from socialrec.platforms.gather import follow
+from socialrec.platforms.walking import Walk, walk
 from socialrec.settings import Settings
 
+PAID_CALLS_OFF = Result(Status.SKIPPED_PAID, "paid_calls_off")
+
+_ANY_TIME = datetime.fromtimestamp(0, UTC)
 _UPSTREAMS = ("jupiter", "dexscreener", "solanatracker", "slack")
 
 
@@ -25,7 +29,19 @@ class Service:
     """Why it cannot be, if it cannot."""
 
     @property
+    def name(self) -> str:
+        return f"{self.provider.name} {self.route.kind}"
+
+    @property
+    def probe(self) -> Target | None:
+        shared = self.provider.probe
+        return self.route.probe or (
+            shared if shared and (self.provider.gate or shared.kind == self.route.kind) else None
+        )
+
+    @property
     def leased(self) -> bool:
+        """Whether a look-up takes money or quota, so that no two processes may make it."""
         return self.route.price is not None or self.provider.quota is not None
 
 
@@ -33,6 +49,7 @@ class Catalog:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.services: dict[str, Service] = {}
+        self._narrowed: dict[Consent, Catalog] = {}
         providers = set(_UPSTREAMS)
         for platform in all_platforms().values():
             for provider in platform.providers(settings):
@@ -42,6 +59,8 @@ class Catalog:
                     service = Service(platform.name, provider, route, self._refusal(provider, route))
                     self.services.setdefault(route.kind, service)
         policy = settings.policy
+        self.consent = Consent(policy.paid, policy.platforms, policy.instagram_owners)
+        self._owed_for = timedelta(days=min(settings.owed_days, 100 * 365))
         _check_names("platforms", policy.platforms or (), all_platforms())
         paid = {service.provider.name for service in self.services.values() if service.route.price}
         _check_names("provider_caps", policy.provider_caps, paid)
@@ -66,37 +85,45 @@ class Catalog:
 
     def _refusal(self, provider: Provider, route: Route) -> Result | None:
         if route.price and not self.settings.policy.paid:
-            return Result(Status.SKIPPED_PAID, "paid_calls_off")
+            return PAID_CALLS_OFF
         return Result(Status.SKIPPED_PAID, "no_key") if provider.missing_key else None
 
-    def _is_wanted(self, link: Link) -> bool:
-        wanted = self.settings.policy.platforms
-        return wanted is None or link.platform in wanted
+    def within(self, consent: Consent) -> Catalog:
+        """What both these settings and the consent allow."""
+        if consent not in self._narrowed:
+            own, known = self.consent, frozenset(all_platforms())
+            platforms = [names for names in (own.platforms, consent.platforms) if names is not None]
+            policy = attrs.evolve(
+                self.settings.policy,
+                paid=own.paid and consent.paid,
+                platforms=known.intersection(*platforms) if platforms else None,
+                instagram_owners=own.instagram_owners and consent.instagram_owners,
+            )
+            self._narrowed[consent] = Catalog(attrs.evolve(self.settings, policy=policy))
+        return self._narrowed[consent]
 
-    def gather(self, link: Link, ask: Ask) -> Bundle | None:
-        """The bundle of a link that has no row of its own, or None while answers are still to come."""
-        if not self._is_wanted(link):
-            paid = link.target and self.services[link.target.kind].route.price
-            return Bundle(Status.SKIPPED_PAID if paid else Status.UNSUPPORTED, "platform_off")
-        own = all_platforms()[link.platform].gather
-        return own(link, ask, self.settings) if own else follow(link, ask)
+    def walk(self, entry: Entry, ask: Ask, *, stay: bool = False) -> Walk:
+        return walk(entry, ask, self.settings, self._declined, stay=stay)
 
-    def first_service(self, link: Link) -> Service | None:
-        """The one that a pass over this link asks first, if it asks any."""
-        asked: list[Target] = []
-
-        def note(target: Target) -> Answer | None:
-            asked.append(target)
+    def _declined(self, link: Link) -> Bundle | None:
+        wanted = self.consent.platforms
+        if wanted is None or link.platform in wanted:
             return None
-
-        self.gather(link, note)
-        return self.services[asked[0].kind] if asked else None
+        is_paid = link.target and self.services[link.target.kind].route.price
+        return Bundle(Status.SKIPPED_PAID if is_paid else Status.UNSUPPORTED, "platform_off")
 
     def is_possible(self, link: Link) -> bool:
-        if link.row:
-            return self._is_wanted(link)
-        service = self.first_service(link)
-        return service is not None and service.refusal is None
+        """Whether a pass over this link could get further than `unsupported` or `skipped_paid`."""
+        asked: list[Target] = []
+        bundle = self.walk(Entry(link.url, _ANY_TIME), asked.append).bundle
+        return self.services[asked[0].kind].refusal is None if asked else bool(bundle and bundle.rows)
+
+    def owed_since(self, now: datetime) -> datetime:
+        """Parts that have been owed for longer are given up."""
+        return now - self._owed_for
+
+    def is_owed(self, entry: Entry, now: datetime) -> bool:
+        return entry.owed_since is not None and entry.owed_since >= self.owed_since(now)
 
 
 def _check_names(setting: str, given: Iterable[str], known: Collection[str]) -> None:

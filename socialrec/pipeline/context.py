@@ -1,26 +1,18 @@
-"""What every part of one recorder is given."""
+"""What every part of one recorder is given. None of it is any one actor's state."""
+
+from contextlib import AbstractAsyncContextManager
 
 import attrs
 
+from actors import Lull
 from socialrec.model import Clock
-from socialrec.net import Http
+from socialrec.net import Http, open_http
+from socialrec.pipeline.budget import Treasury
 from socialrec.pipeline.catalog import Catalog
-from socialrec.pipeline.lease import Lease
-from socialrec.pipeline.reuse import Rules
-from socialrec.pipeline.treasury import Treasury
+from socialrec.pipeline.heartbeat import Heartbeat
+from socialrec.pipeline.replies import ReplyKeeper
 from socialrec.settings import Settings
 from socialrec.store import Database
-
-
-@attrs.define
-class Counters:
-    """One platform's progress in this run."""
-
-    done: int = 0
-    waiting: int = 0
-    reused: int = 0
-    held: int = 0
-    spent: int = 0
 
 
 @attrs.frozen(kw_only=True)
@@ -30,7 +22,18 @@ class Context:
     database: Database
     http: Http
     catalog: Catalog
-    rules: Rules
-    lease: Lease
+    heartbeat: Heartbeat
     treasury: Treasury
-    counters: dict[str, Counters]
+    keeper: ReplyKeeper
+    lull: Lull
+    """No message is on its way between the actors."""
+    input_lull: Lull
+    """Nor is any input that has an end still coming in."""
+
+    @property
+    def run(self) -> str:
+        return self.heartbeat.run
+
+
+def http_for(settings: Settings) -> AbstractAsyncContextManager[Http]:
+    return open_http(settings.gateway, settings.request_seconds, user_agent=settings.user_agent)

@@ -7,7 +7,7 @@ import sqlite3
 import weakref
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 def _open(*schema: str) -> sqlite3.Connection:
@@ -40,12 +40,30 @@ class AddressSet:
             yield [address for (address,) in rows]
 
 
+class Shelf:
+    """Values by key, each also under a label that several may share."""
+
+    def __init__(self) -> None:
+        self._sql = _open(
+            "CREATE TABLE shelf (key TEXT UNIQUE, label TEXT, value)", "CREATE INDEX by_label ON shelf (label)"
+        )
+        weakref.finalize(self, self._sql.close)
+
+    def put(self, key: str, label: str, value: bytes) -> None:
+        self._sql.execute("INSERT OR REPLACE INTO shelf VALUES (?,?,?)", (key, label, value))
+
+    def get(self, by: Literal["key", "label"], wanted: Iterable[str]) -> list[bytes]:
+        query = f"SELECT value FROM shelf WHERE {by} = ?"
+        return [value for each in wanted for (value,) in self._sql.execute(query, (each,))]
+
+
 class Waiting(NamedTuple):
     job: int
     address: str
     url: str
     started_at: float
     fresh: bool
+    was_held: bool = False
 
 
 class Backlog:
@@ -54,19 +72,19 @@ class Backlog:
     def __init__(self) -> None:
         self.sizes = Counter[str]()
         self._sql = _open(
-            "CREATE TABLE waiting (queue TEXT, job INT, address TEXT, url TEXT, started_at REAL, fresh INT)",
+            "CREATE TABLE waiting (queue TEXT, job INT, address TEXT, url TEXT, started_at REAL, fresh, was_held)",
             "CREATE INDEX by_queue ON waiting (queue)",
             "CREATE UNIQUE INDEX by_entry ON waiting (job, address, url)",
         )
 
     def push(self, queue: str, waiting: Waiting) -> bool:
         """False means that it was there already."""
-        added = self._sql.execute("INSERT OR IGNORE INTO waiting VALUES (?,?,?,?,?,?)", (queue, *waiting)).rowcount
+        added = self._sql.execute("INSERT OR IGNORE INTO waiting VALUES (?,?,?,?,?,?,?)", (queue, *waiting)).rowcount
         self.sizes[queue] += added
         return bool(added)
 
     def pop(self, queue: str, most: int) -> list[Waiting]:
-        query = "SELECT rowid, job, address, url, started_at, fresh FROM waiting WHERE queue = ? ORDER BY rowid LIMIT ?"
+        query = f"SELECT rowid, {', '.join(Waiting._fields)} FROM waiting WHERE queue = ? ORDER BY rowid LIMIT ?"
         rows = self._sql.execute(query, (queue, most)).fetchall()
         if rows:
             self._sql.execute("DELETE FROM waiting WHERE queue = ? AND rowid <= ?", (queue, rows[-1][0]))
@@ -82,5 +100,8 @@ class Backlog:
         self.sizes.subtract(dict(counts.fetchall()))
         self._sql.execute("DELETE FROM waiting WHERE job = ?", (job,))
 
-    def close(self) -> None:
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
         self._sql.close()

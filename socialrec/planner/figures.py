@@ -1,7 +1,7 @@
 """From counts of look-ups to requests, dollars and time."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
 
@@ -9,7 +9,7 @@ import attrs
 
 from socialrec.model import to_usd
 from socialrec.pipeline.catalog import Catalog, Service
-from socialrec.pipeline.gate import HEADROOM
+from socialrec.pipeline.providers.gate import HEADROOM
 
 EXPECTED, MOST = 0, 1
 """Positions in the values of `Route.leads_to`."""
@@ -112,9 +112,7 @@ def provider_plans(
         }
         allowed = min(sum(requests.values()), quota_of(catalog, own[0]))
         paced = (busiest.get(name, 0) if provider.gate else allowed) / (provider.rate * HEADROOM)
-        running = Counter[str]()
-        for service, count in requests.items():
-            running[service.platform] += math.ceil(count / service.provider.concurrency) * service.route.seconds
+        running = math.ceil(sum(requests.values()) / provider.concurrency) * max(each.route.seconds for each in own)
         cost = sum(batched_cost(service, count) for service, count in counts.items())
         dearest = sum(most[service.route.kind] * batched_cost(service, 1) for service in own)
         return ProviderPlan(
@@ -122,7 +120,7 @@ def provider_plans(
             requests=sum(requests.values()),
             expected_usd=to_usd(int(min(room.of(name), cost))),
             max_usd=to_usd(int(min(room.of(name), dearest))),
-            seconds=round(max(paced, *running.values()) / catalog.settings.speedup, 1),
+            seconds=round(max(paced, running) / catalog.settings.speedup, 1),
             over_quota=int(sum(requests.values()) - allowed),
         )
 

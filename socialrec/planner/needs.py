@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 
-from socialrec.model import Answer, Entry, Target, Token
+from socialrec.model import Entry, Observation, Target, Token
 from socialrec.model.status import FAILED
 from socialrec.pipeline.catalog import Catalog
-from socialrec.pipeline.reuse import Asker, Rules
-from socialrec.platforms.gather import MAX_HOPS
-from socialrec.platforms.links import classify
+from socialrec.pipeline.targets.reuse import Asker, Rules
 from socialrec.store import Database
-from socialrec.store.targets import Stored, read_targets
+from socialrec.store.walks import Get, in_force, in_rounds
 
 Need = list[Target] | None
 """The targets that the store cannot answer. None means that the entry asks about none at all."""
@@ -26,34 +25,19 @@ async def needs_of(
 ) -> list[Need]:
     """With `retries`, a stored failure is looked up again even before it is due."""
     rules = Rules.of(catalog.settings)
-    known: dict[Target, Stored | None] = {}
 
-    def need_of(token: Token, entry: Entry) -> Need:
-        asked: dict[Target, Answer | None] = {}
+    def need_of(token: Token, entry: Entry, get: Get) -> Need:
+        asked: dict[Target, Observation | None] = {}
 
-        def ask(target: Target) -> Answer | None:
-            answer = None
-            if known and (stored := known.get(target)):
-                reuse = catalog.services[target.kind].route.reuse
-                answer = rules.reusable(stored.known, reuse, Asker("", entry.stored_at, token.launched_at), now)
-            asked[target] = None if retries and answer and answer.result.status in FAILED else answer
+        def ask(target: Target) -> Observation | None:
+            found = None
+            if known := get(target):
+                asker = Asker("", entry.stored_at, entry.added_at or token.launched_at)
+                found = rules.reusable(known, target, catalog.services[target.kind], asker, now)
+            asked[target] = None if retries and found and found.result.status in FAILED else found
             return asked[target]
 
-        url = entry.url
-        for _ in range(MAX_HOPS):
-            bundle = catalog.gather(classify(url), ask)
-            if bundle is None or bundle.redirect is None:
-                break
-            url = bundle.redirect
-        return [target for target, answer in asked.items() if answer is None] if asked else None
+        catalog.walk(entry, ask)
+        return [target for target, found in asked.items() if found is None] if asked else None
 
-    needs = [need_of(*pair) for pair in entries]
-    # Each stored answer can name further targets, which the next round reads.
-    while database and (unread := {target for need in needs for target in need or () if target not in known}):
-        found = await read_targets(database, [target.id for target in unread])
-        known |= {target: found.get(target.id) for target in unread}
-        needs = [
-            need_of(*pair) if need and any(map(known.get, need)) else need
-            for pair, need in zip(entries, needs, strict=True)
-        ]
-    return needs
+    return await in_rounds([partial(need_of, *pair) for pair in entries], in_force(database) if database else None)

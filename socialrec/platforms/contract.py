@@ -1,14 +1,15 @@
 """What a platform gives the pipeline, and what the pipeline gives it back."""
 
-from __future__ import annotations
-
+import importlib
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from datetime import datetime
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Protocol
 
 import attrs
 
-from socialrec.model import Answer, Bundle, Document, Hold, Price, Result, Row, Status, Target
+from socialrec.model import Bundle, Document, Hold, Observation, Price, Result, Row, Status, Target
 
 if TYPE_CHECKING:
     from socialrec.net import Http
@@ -27,21 +28,48 @@ class Link:
     target: Target | None = None
     row: Row | None = None
     """The row of a kind that is made from the URL alone, such as a search."""
+    subject: str | None = None
+    """For an entry that is `ok` already: the id of the object that it met."""
+    subtype: str | None = None
+    """And that object's subtype, which later settings do not change."""
+
+
+class Role(Enum):
+    """What a kind of link is to a token. It decides which signals the link gets."""
+
+    POST = auto()
+    PROFILE = auto()
+    CHAT = auto()
+    COMMUNITY = auto()
+    WEBSITE = auto()
 
 
 class Reuse(Enum):
-    """How long an answer about a kind of target holds."""
+    """How long an observation of a kind of target serves other entries."""
 
     STABLE = auto()
     """An id: for the policy's `reuse_days`."""
     HANDLE = auto()
     """The key is an account's lower-cased handle: like NAME, and `suspended` marks that account."""
     NAME = auto()
-    """It can appear late or change hands: like STABLE, but not for a token launched well after."""
+    """It can appear late or change hands: like STABLE, but not for a token launched well after.
+
+    Where a look-up takes neither money nor quota, not for any token launched after.
+    """
     DAY = auto()
     """Reference data: for a day."""
     NEVER = auto()
     """Only for entries that were stored before it was observed."""
+
+
+class Misses(Enum):
+    """Whether a route that works can still call a single live target `not_found`."""
+
+    NEVER = auto()
+    FOR_A_MOMENT = auto()
+    """It is asked once more at once."""
+    FOR_A_WHILE = auto()
+    """The first `not_found` stands, says nothing of `gone`, and owes one later look."""
 
 
 class Paused(Exception):
@@ -56,8 +84,8 @@ class Paused(Exception):
 class Doubt(Exception):
     """A failed request that may be the fault of a target or of the provider.
 
-    The provider's probe decides. If it answers, the targets are tried singly, and one that fails alone gets
-    `result`. If not, it is an outage. A `NetError` that leaves `fetch` is taken as a Doubt.
+    A control decides, as for any bad news. If the route answers, the targets are tried singly, and one that fails
+    alone gets `result`. If not, it is an outage. A `NetError` that leaves `fetch` is taken as a Doubt.
     """
 
     def __init__(self, reason: str, status: Status = Status.ERROR, reply: str | None = None) -> None:
@@ -73,10 +101,11 @@ class NotStarted(Exception):
 
 
 class Call(Protocol):
-    """One turn of a route. It comes with a rate permit and, if the route has a price, a reservation."""
+    """One use of a route. It comes with a rate permit and, if the route has a price, a reservation."""
 
     @property
-    def http(self) -> Http: ...
+    def http(self) -> Http:
+        """Every response is stored. To read one again, `fetch` is called with an `http` that plays it back."""
 
     @property
     def reserved(self) -> int:
@@ -90,16 +119,19 @@ class Call(Protocol):
         """
 
     async def permit(self) -> None:
-        """Wait for the rate limit, before each further request of this turn."""
+        """Wait for the rate limit, before each further request of this call."""
 
-    def charge(self, items: int) -> None:
-        """The provider billed the request, with this many items."""
+    def charge(self, items: int, micro_usd: int | None = None) -> None:
+        """The provider billed the request, with this many items. Its own figure, if it gives one, overrules ours."""
 
     def waive(self) -> None:
         """The provider billed nothing."""
 
     async def journal(self, note: Document | None) -> None:
-        """Durably note a side effect before or after it happens. None says that there is none after all."""
+        """Durably note a side effect before or after it happens. None says that there is none after all.
+
+        The stored reply begins after the last note, and is read again with that note as `resumed`.
+        """
 
     def also(self, target: Target, result: Result) -> None:
         """Keep what the reply gave in full about a target that was not asked for."""
@@ -118,15 +150,27 @@ class Route:
 
     kind: str
     fetch: Fetch
+    probe: Target | None = None
+    """A target that is known to be good, of this kind or of one that the same endpoint serves.
+
+    A route of many hosts may name any page, to test our own network.
+    """
     reuse: Reuse = Reuse.STABLE
+    is_rewritten: Callable[[Observation], bool] = lambda _: True
+    """Whether a launcher may rewrite this for each token. If not, a free NAME is reused like a paid one."""
+    by_spelling: bool = False
+    """Whether a failure under one `Target.url` says nothing about another."""
+    misses: Misses = Misses.NEVER
     price: Price | None = None
+    margin: int = 0
+    """Micro-dollars that each call reserves beyond its price, where the provider may charge more."""
     batch: int = 1
     linger: float = 0
     """Seconds that a part-filled batch waits for more, while more can come."""
     live_linger: float = 0
     """The same, for a live token."""
     requests: float = 1
-    """For `plan`: how many requests a turn makes, on average."""
+    """For `plan`: how many requests a call makes, on average."""
     seconds: int = 0
     """For `plan`: how long one request takes, where that and not the rate is the limit."""
     expands: bool = False
@@ -143,7 +187,7 @@ class Quota:
 
 @attrs.frozen(kw_only=True)
 class Provider:
-    """An outside service. Platforms that name the same one share its rate limit and its cap."""
+    """An outside service. Platforms that name the same one share its limits and its cap."""
 
     name: str
     routes: tuple[Route, ...]
@@ -159,7 +203,7 @@ class Provider:
     quota: Quota | None = None
     """For `plan`, and targets under a quota are leased like paid ones. The provider's replies enforce it."""
     probe: Target | None = None
-    """A target that is known to be good. A provider of many hosts may name any page, to test our own network."""
+    """The probe of its route of that kind or, with a `gate`, of each route that has none of its own."""
     missing_key: str | None = None
     """The setting without which it cannot be called, if that is unset."""
     advice: str | None = None
@@ -168,15 +212,15 @@ class Provider:
     """Asks, for free, what rate the account has. None from it means that it could not be told."""
 
 
-Ask = Callable[[Target], Answer | None]
-"""Gives the answer about a target, or None while that is being fetched."""
+Ask = Callable[[Target], Observation | None]
+"""Gives the observation of a target, or None while that is being fetched."""
 
 
 @attrs.frozen(kw_only=True)
 class Platform:
     name: str
     label: str = attrs.field(default=attrs.Factory(lambda platform: platform.name, takes_self=True))
-    """What people call it, such as `TikTok`. A file's column of this name holds links."""
+    """Its name for people. A column of that name holds links."""
     hosts: frozenset[str]
     """Exact host names. One that starts with a dot stands for all its subdomains."""
     canonical: Callable[[Url], str]
@@ -186,6 +230,16 @@ class Platform:
     """
     classify: Callable[[Url], Link]
     """It is given only canonical URLs."""
+    roles: Mapping[str, Role] = attrs.field(factory=dict)
+    """By `Link.kind`. A kind with no role gets no signals."""
+    uneditable: frozenset[str] = frozenset()
+    """The kinds whose text never changes, so that a look from before a launch can say what it lacks."""
+    author_in_url: re.Pattern[str] | None = None
+    """Captures the handle in a post's URL, where the platform shows the post under any handle."""
+    account_by_id: str | None = None
+    """The kind of target whose key is an account's id. It tells a rename from a deletion."""
+    keys: tuple[str, ...] = ()
+    """The settings that hold its secrets, for `Settings.key`. The sandbox is never sent their real values."""
     handle_fields: Mapping[str, str] = attrs.field(factory=dict)
     """By the name of a token's field: the start of the URL that a bare `@handle` there stands for."""
     app_links: Mapping[str, Callable[[str], str | None]] = attrs.field(factory=dict)
@@ -195,6 +249,16 @@ class Platform:
     gather: Callable[[Link, Ask, Settings], Bundle | None] | None = None
     """Replaces `socialrec.platforms.gather.follow`, for a platform that builds one row from several targets.
 
-    It is pure, and is called again each time the answers that it lacked have come, until it gives a bundle.
-    The first target that it asks about is the entry's own: that look-up counts as the entry's attempt.
+    It is pure. It is called again each time the observations that it lacked have come, until it gives a bundle,
+    and whenever an entry is read back from the observations that it met.
     """
+    own_part: Callable[[Link, str, datetime, Ask, Settings], Bundle | None] | None = None
+    """Like `gather`, for a link that was seen at that time to lead to that URL: the row that it still has itself."""
+
+
+def client_providers(package: str) -> Callable[[Settings], Sequence[Provider]]:
+    """The `providers` function of the package's `client` module.
+
+    It is imported at the first call, so its libraries stay unloaded while only the URL rules are needed.
+    """
+    return lambda settings: importlib.import_module(f"{package}.client").providers(settings)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 import attrs
 
 from socialrec.platforms import all_platforms
-from socialrec.platforms.contract import Link, Platform
+from socialrec.platforms.contract import Link, Platform, Role
 from socialrec.urls import MAX_URL_LENGTH, Url
 from socialrec.urls.typed import MAX_FIELD_LENGTH, urls_in_prose, urls_in_value
 
@@ -52,33 +52,32 @@ def urls_in_text(text: str) -> list[str]:
 
 def parse_canonical(url: str) -> Url:
     """Takes a canonical URL apart. Raises `NotCanonical` for any other."""
-    return _checked(url)[0]
+    found = _clean(url)
+    if found is None or found[0].text != url:
+        # The URL is left out of the message, since one that was never cleaned may hold a password.
+        raise NotCanonical("this URL is not canonical; pass it through to_canonical where it enters")
+    return found[0]
 
 
 def platform_of(url: str) -> str:
-    """The platform's name for a canonical URL."""
+    """The platform's name for a stored URL."""
     return classify(url).platform
 
 
 @functools.lru_cache(maxsize=4096)  # An entry is classified at each step of its pass.
 def classify(url: str) -> Link:
-    """What a canonical URL names. Raises `NotCanonical` for any other."""
-    parsed, platform = _checked(url)
-    return platform.classify(parsed)
+    """What a stored URL names today. It outlives the rules that cleaned it, so today's are applied first."""
+    return classify_raw(url) or Link(url, _DEFAULT_PLATFORM, "unsupported")
+
+
+def role_of(link: Link) -> Role | None:
+    return all_platforms()[link.platform].roles.get(link.kind)
 
 
 def classify_raw(raw: str) -> Link | None:
     """`to_canonical` and `classify` in one step."""
     found = _clean(raw)
     return found[1].classify(found[0]) if found else None
-
-
-def _checked(url: str) -> tuple[Url, Platform]:
-    found = _clean(url)
-    if found is None or found[0].text != url:
-        # The URL is left out of the message, since one that was never cleaned may hold a password.
-        raise NotCanonical("this URL is not canonical; pass it through to_canonical where it enters")
-    return found
 
 
 def _clean(raw: str) -> tuple[Url, Platform] | None:

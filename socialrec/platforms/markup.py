@@ -8,9 +8,9 @@ A limit on the download is not enough, because the HTML standard itself has two 
   counted after the bulk of a real page (scripts, styles, drawings, inline images) has been set aside.
 """
 
+import math
 import re
 from collections.abc import Callable
-from typing import TypeVar
 
 import attrs
 import trio
@@ -21,7 +21,6 @@ MAX_MARKUP = 256 * 1024
 LINKS = "x-a[href]"
 """The selector of `<a href>` in a parsed tree."""
 
-_T = TypeVar("_T")
 _QUICK_BYTES = 32 * 1024
 _THREADS = 2  # More would only take turns at the interpreter lock, and make the event loop wait for it.
 
@@ -36,6 +35,9 @@ _CLOSES_BULK = {
     b"svg": re.compile(rb"</svg\s*>", re.IGNORECASE),
     b"!--": re.compile(rb"-->"),
 }
+_IN_A_VALUE = re.compile(rb"""=["']data:[^"'<>]*\Z""")
+_LOOK_BACK = 100
+_DELAY = re.compile(r"\s*(\d{1,9})")
 _REFRESH = re.compile(r"""[\s\d.]*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
 
 
@@ -54,11 +56,11 @@ class Readers:
 
     _limiter: trio.CapacityLimiter = attrs.field(init=False, factory=lambda: trio.CapacityLimiter(_THREADS))
 
-    async def run(self, size: int, read: Callable[[], _T]) -> _T:
+    async def run[T](self, size: int, read: Callable[[], T]) -> T:
         """A page of few bytes is read at once, which costs less than the change of thread."""
         return read() if size <= _QUICK_BYTES else await self.run_in_thread(read)
 
-    async def run_in_thread(self, read: Callable[[], _T]) -> _T:
+    async def run_in_thread[T](self, read: Callable[[], T]) -> T:
         return await trio.to_thread.run_sync(read, limiter=self._limiter, abandon_on_cancel=True)
 
 
@@ -81,6 +83,10 @@ def _set_bulk_aside(source: bytes) -> tuple[bytes, bytes]:
     at = 0
     while opening := _OPENS_BULK.search(source, at):
         name = opening[1].lower()
+        if _IN_A_VALUE.search(source, max(at, opening.start() - _LOOK_BACK), opening.start()):
+            visible.append(source[at : opening.end()])
+            at = opening.end()
+            continue
         closing = _CLOSES_BULK[name].search(source, opening.start())
         if not closing and name == b"svg":
             break  # Browsers end it with its parent, so what follows still shows.
@@ -101,3 +107,8 @@ def refresh_target(content: str) -> str | None:
     """Where the `content` of a meta refresh leads, as written."""
     found = _REFRESH.match(content)
     return found[1].strip() if found else None
+
+
+def refresh_delay(content: str) -> float:
+    """In seconds."""
+    return int(found[1]) if (found := _DELAY.match(content)) else math.inf

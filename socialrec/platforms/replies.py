@@ -1,7 +1,5 @@
 """What every client needs to read a reply: its HTTP status, and JSON that may have any shape."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 

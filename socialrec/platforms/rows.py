@@ -1,4 +1,8 @@
-"""Builds rows from what a provider said. Values may be of any type; one that is unusable is left out."""
+"""Builds rows from what a provider said. Values may be of any type; one that is unusable is left out.
+
+None means that the provider did not give a field, which then keeps its earlier value. An empty text means that the
+provider says it is empty. `said` tells the two apart.
+"""
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -12,6 +16,20 @@ MAX_URLS = 100
 _MAX_INT = 2**63 - 1
 _MAX_NESTING = 4
 _X_DATE = "%a %b %d %H:%M:%S %z %Y"
+
+
+class _Empty(str):
+    pass
+
+
+EMPTY = _Empty()
+"""In a row's `data`, where an ordinary empty text is only left out."""
+
+
+def said(item: Mapping[str, object], key: str) -> str | None:
+    """The text, or EMPTY if the provider gives it as null or empty, or None if it gives none."""
+    value = (item[key] or EMPTY) if key in item else None
+    return value if isinstance(value, str) else None
 
 
 def text(value: object, limit: int = MAX_NAME) -> str | None:
@@ -43,14 +61,16 @@ def when(value: object) -> datetime | None:
         if not isinstance(value, datetime):
             return None
         value = value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         return None
     return value.replace(microsecond=value.microsecond // 1000 * 1000)
 
 
 def plain(values: Mapping[str, object], nesting: int = _MAX_NESTING) -> Document:
     """A storable copy without its missing values. The keys are ours, never a stranger's."""
-    return {key: kept for key, value in values.items() if (kept := _plain(value, nesting)) is not None}
+    return {
+        key: kept for key, value in values.items() if (kept := _plain(value, nesting)) is not None or value is EMPTY
+    }
 
 
 def _plain(value: object, nesting: int) -> object:
@@ -80,8 +100,20 @@ def _metrics(values: Mapping[str, object] | None) -> Document | None:
     return {name: count(value) for name, value in values.items()} if values else None
 
 
-def _row(type: ObjectType, platform: str, key: str, fields: Document) -> Row:
-    known = {name: value for name, value in fields.items() if value is not None}
+def _written(texts: Mapping[str, object], prose: str, urls: Iterable[object] | None) -> Document:
+    """The texts that were given, and the links. No links means none only if the `prose` that has them was given."""
+    fields: Document = {
+        name: text(value, MAX_TEXT if name == prose else MAX_NAME)
+        for name, value in texts.items()
+        if isinstance(value, str)
+    }
+    if urls is not None and ((found := _urls(urls)) or prose in fields):
+        fields["outbound_urls"] = found or []
+    return fields
+
+
+def _row(type: ObjectType, platform: str, key: str, written: Document, fields: Document) -> Row:
+    known = written | {name: value for name, value in fields.items() if value is not None}
     return Row(type, object_id(type, platform, key), {"platform": platform, "platform_key": key, **known})
 
 
@@ -97,7 +129,7 @@ def content(
     creator: Row | None = None,
     quoted_key: str | None = None,
     venue_key: str | None = None,
-    outbound_urls: Iterable[object] = (),
+    outbound_urls: Iterable[object] | None = None,
     media_urls: Iterable[object] = (),
     metrics: Mapping[str, object] | None = None,
     data: Mapping[str, object] | None = None,
@@ -106,18 +138,15 @@ def content(
     fields = {
         "subtype": subtype,
         "url": _url(url),
-        "title": text(title),
-        "text": text(body, MAX_TEXT),
         "published_at": when(published_at),
         "creator_id": creator and creator.id,
         "quoted_id": quoted_key and object_id("content", platform, quoted_key),
         "posted_in": venue_key and object_id("venue", platform, venue_key),
-        "outbound_urls": _urls(outbound_urls),
         "media_urls": _urls(media_urls),
         "metrics_latest": _metrics(metrics),
         "data": plain(data) if data else None,
     }
-    return _row("content", platform, key, fields)
+    return _row("content", platform, key, _written({"title": title, "text": body}, "text", outbound_urls), fields)
 
 
 def account(
@@ -129,21 +158,18 @@ def account(
     bio: object = None,
     avatar_url: object = None,
     created_at: object = None,
-    outbound_urls: Iterable[object] = (),
+    outbound_urls: Iterable[object] | None = None,
     metrics: Mapping[str, object] | None = None,
     data: Mapping[str, object] | None = None,
 ) -> Row:
     fields = {
         "handle": text(handle),
-        "name": text(name),
-        "bio": text(bio, MAX_TEXT),
         "avatar_url": _url(avatar_url),
         "created_at": when(created_at),
-        "outbound_urls": _urls(outbound_urls),
         "metrics_latest": _metrics(metrics),
         "data": plain(data) if data else None,
     }
-    return _row("account", platform, key, fields)
+    return _row("account", platform, key, _written({"name": name, "bio": bio}, "bio", outbound_urls), fields)
 
 
 def venue(
@@ -156,19 +182,17 @@ def venue(
     description: object = None,
     created_at: object = None,
     creator: Row | None = None,
-    outbound_urls: Iterable[object] = (),
+    outbound_urls: Iterable[object] | None = None,
     metrics: Mapping[str, object] | None = None,
     data: Mapping[str, object] | None = None,
 ) -> Row:
     fields = {
         "subtype": subtype,
         "url": _url(url),
-        "title": text(title),
-        "description": text(description, MAX_TEXT),
         "created_at": when(created_at),
         "creator_id": creator and creator.id,
-        "outbound_urls": _urls(outbound_urls),
         "metrics_latest": _metrics(metrics),
         "data": plain(data) if data else None,
     }
-    return _row("venue", platform, key, fields)
+    written = _written({"title": title, "description": description}, "description", outbound_urls)
+    return _row("venue", platform, key, written, fields)

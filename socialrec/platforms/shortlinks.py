@@ -1,7 +1,5 @@
 """Finds where a short link or a share link leads, without requesting that place."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -43,7 +41,7 @@ def shortlink_provider(
         name="shortlinks",
         routes=(route,),
         rate=RATE,
-        concurrency=16,
+        concurrency=48,
         gate=_host,
         shared=False,
         probe=KNOWN_PAGE,

@@ -1,114 +1,133 @@
-"""All that is stored about some tokens, read in a fixed number of queries however many they are."""
+"""What is known of a token and its entries, as of some time. Every signal and report is made from these."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
+from typing import NamedTuple
 
 import attrs
 
-from actors import together
-from socialrec.model import Document
-from socialrec.platforms.contract import Link
+from socialrec.model import Bundle, Entry, Observation, Status, Target, Token
+from socialrec.platforms import all_platforms
+from socialrec.platforms.contract import Link, Role
 from socialrec.platforms.links import classify
-from socialrec.store import Database
-from socialrec.store.graph import read_links
-from socialrec.store.schema import COLLECTION_OF
-from socialrec.store.traits import AUTHOR, LINKED, QUOTED, RELATED
-
-POSTS = frozenset({"x_tweet", "tiktok_video", "instagram_post", "reddit_post", "youtube_video", "github_repo"})
-PROFILES = frozenset(
-    {"x_profile", "tiktok_profile", "instagram_profile", "instagram_story", "reddit_user"}
-    | {"youtube_channel", "github_owner"}
-)
-CHATS = frozenset({"tg_channel", "tg_guard_group"})
-COMMUNITIES = frozenset({"x_community", "reddit_subreddit"})
-WEBSITE = "website"
-
-_ORDER = {role: place for place, role in enumerate((LINKED, AUTHOR, RELATED, QUOTED))}
+from socialrec.platforms.traits import AUTHOR
+from socialrec.reports.as_of import AsOf
+from socialrec.reports.seen import Seen
+from socialrec.store.observations import Glimpse
 
 
-@attrs.frozen
+class Use(NamedTuple):
+    """An account was seen with a handle."""
+
+    account_id: str
+    handle: str
+    first_observed_at: datetime
+    observed_at: datetime
+
+
+@attrs.define(eq=False)
 class EntryFacts:
-    entry: Document
+    entry: Entry
     link: Link
     """What its URL names, after any redirect."""
-    objects: Sequence[tuple[Document, Document]]
-    """Each of its `token_links` with the row that it names, nearest first."""
-    row: Document | None
-    """The object that the URL names. Only an `ok` entry has one."""
-    author: Document | None
+    role: Role | None
+    since: datetime | None
+    """When the token came to have it: its launch, or later."""
+    until: datetime
+    """No later observation counts."""
+    observations: Sequence[Observation]
+    """Those that it met."""
+    bundle: Bundle
+    met: Sequence[Seen]
+    """The objects as the token met them, nearest first."""
+
+    # As of the time that was asked for. A status of None means that nothing had been observed by then.
+    status: Status | None
+    reason: str | None
+    resolved_url: str | None
+    observed_at: datetime | None
+    objects: Sequence[Seen]
+
+    own: Seen | None = None
+    """The domain of a home page that leads elsewhere, as met, whatever became of that place."""
+
+    # What has become of it, up to that time.
+    latest: Sequence[Seen] = ()
+    last: Glimpse | None = None
+    """The last look at its target, by whichever token."""
+    last_by_id: Glimpse | None = None
+    """The last look for its account by id, since that was last found by its handle."""
+    last_of_author: Glimpse | None = None
+    new_owner: Seen | None = None
+    uses: Sequence[Use] = ()
+    """Of every handle by its account, and of its handle by every account."""
 
     @property
     def url(self) -> str:
-        return str(self.entry["url"])
+        return self.entry.url
 
     @property
-    def observed_at(self) -> datetime:
-        time: datetime = self.row["observed_at"] if self.row else self.entry["attempted_at"] or self.entry["stored_at"]
-        return time
+    def shown_link(self) -> Link:
+        """Where a short link leads may not have been known yet."""
+        return self.link if self.resolved_url == self.entry.resolved_url else classify(self.entry.url)
 
     @property
-    def account(self) -> Document | None:
+    def subject(self) -> Seen | None:
+        """The object that the URL names."""
+        return self.objects[0] if self.objects else None
+
+    @property
+    def site(self) -> Seen | None:
+        """What has the registration of the token's link, as of the time that was asked for."""
+        if self.own:
+            return self.own if self.own.observed_at <= self.until else None
+        return self.subject
+
+    @property
+    def author(self) -> Seen | None:
+        return author_in(self.objects)
+
+    def account_in(self, objects: Sequence[Seen]) -> Seen | None:
         """The account that a profile is, or that made a post."""
-        if self.link.kind in PROFILES:
-            return self.row
-        return self.author if self.link.kind in POSTS else None
+        if self.role is Role.PROFILE:
+            return objects[0] if objects else None
+        return author_in(objects) if self.role is Role.POST else None
 
     @property
-    def marks(self) -> Sequence[str]:
-        """The site and its trackers as they were when the entry was recorded, if it is somebody's own site."""
-        return self.objects[0][0].get("marks", ()) if self.row else ()
+    def seen_at(self) -> datetime:
+        """For a signal, which has a time even if nothing was observed."""
+        return self.observed_at or self.entry.stored_at
+
+    def predates(self, observed_at: datetime) -> bool:
+        """Whether a look is from before the token had the link."""
+        return self.since is not None and observed_at < self.since
 
 
 @attrs.frozen
 class TokenFacts:
-    token: Document
+    token: Token
     address: str
     launched_at: datetime | None
     entries: Sequence[EntryFacts]
+    as_of: AsOf
 
-    def as_recorded(self, row: Document) -> Document:
-        """The row before the changes that came after this token, such as a domain's new registration."""
-        recorded_at = self.token["social_recorded_at"]
-        for version in reversed(row.get("history", ())):
-            if recorded_at and version["replaced_at"] > recorded_at:
-                row = row | version | {"data": row["data"] | version.get("data", {})}
-        return row
-
-
-async def read_facts(database: Database, tokens: Sequence[Document]) -> list[TokenFacts]:
-    links = await read_links(database, [token["_id"] for token in tokens if token["social_urls"]])
-    rows = await _read_rows(database, links)
-    by_entry: dict[tuple[str, str], list[tuple[Document, Document]]] = defaultdict(list)
-    for link in sorted(links, key=lambda k: (k["link_depth"], _ORDER[k["role"]], k["object_type"] != "content")):
-        by_entry[link["token_address"], link["entry_url"]].append((link, rows[link["object_id"]]))
-    return [
-        TokenFacts(
-            token,
-            token["_id"],
-            token["first_transfer_at"],
-            [_entry(entry, by_entry.get((token["_id"], entry["url"]), ())) for entry in token["social_urls"]],
-        )
-        for token in tokens
-    ]
+    def beside(self, entry: EntryFacts) -> list[EntryFacts]:
+        """The other entries. As met, those that came later change nothing about it."""
+        since = entry.entry.added_at
+        return [
+            other
+            for other in self.entries
+            if other is not entry
+            and (self.as_of is not None or not (added_at := other.entry.added_at) or (since and added_at <= since))
+        ]
 
 
-async def _read_rows(database: Database, links: Iterable[Document]) -> dict[str, Document]:
-    ids: dict[str, set[str]] = defaultdict(set)
-    for link in links:
-        ids[COLLECTION_OF[link["object_type"]]].add(link["object_id"])
-    tables = await together(*(partial(database.by_id, name, wanted) for name, wanted in ids.items()))
-    return {id: row for table in tables for id, row in table.items()}
+def author_in(objects: Sequence[Seen]) -> Seen | None:
+    return next((seen for seen in objects if seen.role == AUTHOR), None)
 
 
-def _entry(entry: Document, objects: Sequence[tuple[Document, Document]]) -> EntryFacts:
-    if entry["status"] != "ok":
-        objects = ()  # Links are written first, so a pass that is under way may have some of them.
-    row = objects[0][1] if objects else None
-    # After a refresh, a handle that has changed owner has both owners. The first is the one that was linked.
-    if subjects := [pair for pair in objects if pair[0]["role"] == LINKED][1:]:
-        first = min([objects[0], *subjects], key=lambda pair: pair[1]["first_observed_at"])
-        row, objects = first[1], [first, *(pair for pair in objects if pair is not first)]
-    author = next((other for link, other in objects if link["role"] == AUTHOR), None)
-    return EntryFacts(entry, classify(entry["resolved_url"] or entry["url"]), objects, row, author)
+def handle_target(account: Seen) -> Target | None:
+    """What a link to the account's profile names."""
+    platform = all_platforms().get(account.platform)
+    kind = next((kind for kind, role in platform.roles.items() if role is Role.PROFILE), None) if platform else None
+    return Target(kind, account.handle.lower()) if kind and account.handle else None

@@ -8,22 +8,23 @@ from functools import partial
 import attrs
 
 from actors import together
-from socialrec.model import Document, Status, to_usd
-from socialrec.reports.facts import read_facts
-from socialrec.reports.search import Listed, listed
-from socialrec.reports.sharing import TARGETS, count_tokens
+from socialrec.model import Status, to_usd
+from socialrec.platforms.traits import BY, SITE, TRACKER, UNREAD
+from socialrec.reports.reading import read_facts
 from socialrec.reports.signals.reuse import traits_of
 from socialrec.reports.spend import SpendReport, spend
 from socialrec.store import Database
-from socialrec.store.budgets import committed, day_id, job_id
-from socialrec.store.runs import count_tokens as count_stored
+from socialrec.store.awaited import count_awaited
+from socialrec.store.budgets import committed, day_id, job_books, job_id, read_books
+from socialrec.store.sharing import Listed, among_latest, count_holders, list_latest
+from socialrec.store.tokens import count_tokens, read_tokens
 
 WINDOW = 20_000
 """Statuses and reuse are told for this many of the latest launches, so the time does not grow with the store."""
 DAYS = 30
 
 _LISTED = 10
-_LATEST = [("first_transfer_at", -1)]
+_NO_TARGETS = (BY, SITE, TRACKER, UNREAD, "account:", "content:")
 
 
 @attrs.frozen
@@ -54,6 +55,8 @@ class Reused:
 class Overview:
     tokens: int
     unconverged: int
+    awaited: int
+    """Launches from the broker that no upstream knows yet."""
     statuses: dict[str, int]
     days: list[Day]
     jobs: list[JobBudget]
@@ -63,20 +66,12 @@ class Overview:
 
 
 async def overview(database: Database, now: datetime, daily_budget: Decimal | None) -> Overview:
-    [recent] = await database.aggregate(
-        "tokens",
-        [
-            {"$sort": dict(_LATEST)},
-            {"$limit": WINDOW},
-            {"$project": {"social_urls.status": 1, "targets": 1}},
-            {"$facet": {"statuses": _STATUSES, "targets": _TARGETS}},
-        ],
-    )
-    statuses = {group["_id"]: group["entries"] for group in recent["statuses"]}
+    statuses, shared = await among_latest(database, WINDOW, _LISTED * 5, _NO_TARGETS)
     days = [now.date() - timedelta(days=back) for back in reversed(range(DAYS))]
-    jobs = await database.find("budgets", {"_id": {"$regex": f"^{job_id('')}"}}, limit=50)
+    jobs = await job_books(database, 50)
     return Overview(
-        **await count_stored(database),
+        **await count_tokens(database),
+        awaited=await count_awaited(database),
         statuses={status.value: statuses[status] for status in Status if status in statuses},
         days=await _days(database, days, daily_budget),
         jobs=[
@@ -84,29 +79,16 @@ async def overview(database: Database, now: datetime, daily_budget: Decimal | No
             for job in jobs
         ],
         spending=await spend(database, since=days[0]),
-        reused=await _reused(database, recent["targets"]),
-        latest=await listed(database, {}, _LISTED),
+        reused=await _reused(database, shared),
+        latest=await list_latest(database, _LISTED),
     )
-
-
-_STATUSES: list[Document] = [
-    {"$unwind": "$social_urls"},
-    {"$group": {"_id": "$social_urls.status", "entries": {"$sum": 1}}},
-]
-_TARGETS: list[Document] = [
-    {"$unwind": "$targets"},
-    {"$group": {"_id": "$targets", "tokens": {"$sum": 1}, "example": {"$first": "$_id"}}},
-    {"$match": {"tokens": {"$gt": 1}}},
-    {"$sort": {"tokens": -1, "_id": 1}},
-    {"$limit": _LISTED * 5},
-]
 
 
 async def _days(database: Database, days: list[date], daily_budget: Decimal | None) -> list[Day]:
     spent: dict[str | None, Decimal] = {}
     for line in (await spend(database, by="day", since=days[0])).lines:
         spent[line.period] = spent.get(line.period, 0) + line.spent_usd
-    books = await database.by_id("budgets", map(day_id, days))
+    books = await read_books(database, map(day_id, days))
     found = []
     for day in days:
         book, total = books.get(day_id(day)), spent.get(day.isoformat(), Decimal(0))
@@ -117,16 +99,16 @@ async def _days(database: Database, days: list[date], daily_budget: Decimal | No
     return found
 
 
-async def _reused(database: Database, groups: list[Document]) -> list[Reused]:
+async def _reused(database: Database, shared: dict[str, str]) -> list[Reused]:
     """Leaves out what the signals do not count as reuse, such as a newspaper's home page."""
-    examples = await database.by_id("tokens", [group["example"] for group in groups])
+    examples = await read_tokens(database, shared.values())
     links = {
         entry.link.target.id: entry.link
-        for token in await read_facts(database, list(examples.values()))
+        for token in await read_facts(database, list(examples.values()), outcomes=False)
         for entry in token.entries
         if entry.link.target and any(traits_of(entry))
     }
-    ids = [group["_id"] for group in groups if group["_id"] in links][:_LISTED]
-    counts = await together(*(partial(count_tokens, database, TARGETS, TARGETS.query(id)) for id in ids))
+    ids = [id for id in shared if id in links][:_LISTED]
+    counts = await together(*(partial(count_holders, database, id) for id in ids))
     found = [Reused(links[id].url, links[id].platform, count) for id, count in zip(ids, counts, strict=True)]
     return sorted(found, key=lambda each: -each.tokens)

@@ -1,34 +1,10 @@
-"""Short lists of tokens."""
-
-from datetime import datetime
-
-import attrs
+"""Finds tokens by what a user typed."""
 
 from socialrec.inputs.limits import MAX_SYMBOL
-from socialrec.model import Document
 from socialrec.store import Database
-from socialrec.store.schema import ANY_CASE
+from socialrec.store.sharing import Listed, list_by_symbol
 
 MAX_FOUND = 100
-
-
-@attrs.frozen
-class Listed:
-    address: str
-    symbol: str | None
-    launched_at: datetime | None
-    links: int
-
-
-async def listed(database: Database, query: Document, limit: int, collation: Document | None = None) -> list[Listed]:
-    """The latest launches first."""
-    fields = {"symbol": 1, "first_transfer_at": 1, "social_urls.status": 1}
-    found = await database.run(
-        lambda db: db.tokens.find(
-            query, fields, sort=[("first_transfer_at", -1)], limit=limit, collation=collation
-        ).to_list()
-    )
-    return [Listed(row["_id"], row["symbol"], row["first_transfer_at"], len(row["social_urls"])) for row in found]
 
 
 async def by_symbol(database: Database, symbol: str) -> list[Listed]:
@@ -36,4 +12,4 @@ async def by_symbol(database: Database, symbol: str) -> list[Listed]:
     if len(symbol) > MAX_SYMBOL + 1:
         return []
     bare = symbol.removeprefix("$")
-    return await listed(database, {"symbol": {"$in": [bare, f"${bare}"]}}, MAX_FOUND, ANY_CASE)
+    return await list_by_symbol(database, [bare, f"${bare}"], MAX_FOUND)

@@ -35,8 +35,7 @@ class SpendReport:
 
 
 async def spend(database: Database, *, by: Grouping = "provider", since: date | None = None) -> SpendReport:
-    query = {"day": {"$gte": since.isoformat()}} if since else {}
-    lines = await sum_lines(database, query, tuple(dict.fromkeys((by, "provider"))))
+    lines = await sum_lines(database, tuple(dict.fromkeys((by, "provider"))), since=since)
     total = {name: sum(line[name] for line in lines) for name in COUNTERS}
     return SpendReport(tuple(map(_spending, lines)), _spending(total))
 

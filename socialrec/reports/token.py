@@ -1,51 +1,23 @@
 """One token: its entries, their objects, and its signals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 
 import attrs
 
-from socialrec.model import Document, ObjectType, Status
+from socialrec.model import Document, Status
 from socialrec.model.status import UNSETTLED
-from socialrec.reports.facts import EntryFacts, TokenFacts, read_facts
+from socialrec.reports.as_of import EVER, AsOf, cutoff
+from socialrec.reports.facts import EntryFacts, TokenFacts
+from socialrec.reports.reading import read_facts
+from socialrec.reports.seen import Difference, Seen, differences
 from socialrec.reports.sharing import Timelines, count_each
 from socialrec.reports.signals import Signal, signals_of, stands_out
-from socialrec.reports.words import PLATFORM_NAMES
-from socialrec.store import Database
-
-
-@attrs.frozen(kw_only=True)
-class ObjectReport:
-    """A content, an account or a venue at its latest observation, under one set of names."""
-
-    id: str
-    type: ObjectType
-    role: str
-    """`linked` (what the URL names), `author`, `quoted` or `related`."""
-    depth: int
-    platform: str
-    platform_key: str
-    subtype: str | None
-    url: str | None
-    handle: str | None
-    title: str | None
-    """Or an account's name."""
-    text: str | None
-    """Or a bio or a description."""
-    created_at: datetime | None
-    observed_at: datetime
-    creator_id: str | None
-    outbound_urls: Sequence[str]
-    metrics: Mapping[str, int | None]
-    data: Document
-    """As stored. A site's has `registrar`, `domainCreatedDate`, `pattern` and `trackers`."""
-    history: Sequence[Document]
-    """What later observations replaced."""
-
-    @property
-    def label(self) -> str:
-        return f"{PLATFORM_NAMES.get(self.platform, self.platform)} {self.subtype or self.type}"
+from socialrec.reports.words import moment
+from socialrec.store import Database, graph
+from socialrec.store.awaited import awaited_since
+from socialrec.store.tokens import read_token, read_tokens
 
 
 @attrs.frozen(kw_only=True)
@@ -54,17 +26,28 @@ class EntryReport:
     resolved_url: str | None
     platform: str
     kind: str
-    status: Status
+    status: Status | None
+    """None if nothing had been observed by the time that was asked for."""
     reason: str | None
     attempts: int
     attempted_at: datetime | None
-    objects: tuple[ObjectReport, ...]
+    added_at: datetime | None
+    """None for a link that the token had from the start."""
+    observed_at: datetime | None
+    owed: tuple[str, ...]
+    """The targets that are still to be read for it."""
+    objects: tuple[Seen, ...]
+    changes: tuple[Difference, ...]
+    """What is different now from what the token met."""
 
 
 @attrs.frozen(kw_only=True)
 class TokenReport:
     address: str
     symbol: str | None
+    name: str | None
+    description: str | None
+    creator: str | None
     image: str | None
     launched_at: datetime | None
     recorded_at: datetime | None
@@ -80,71 +63,88 @@ class TokenReport:
         return [signal for signal in self.signals if signal.entry_url == entry_url]
 
 
-async def token_report(database: Database, address: str) -> TokenReport | None:
+async def token_report(database: Database, address: str, as_of: AsOf = None) -> TokenReport | None:
     """None if the token is not stored."""
-    facts = await token_facts(database, address)
+    facts = await token_facts(database, address, as_of)
     return await report_on(database, facts) if facts else None
 
 
-async def token_facts(database: Database, address: str) -> TokenFacts | None:
-    # Anything else is no address, and may not even be text that MongoDB takes.
-    token = await database.find_one("tokens", {"_id": address}) if address.isascii() else None
-    return (await read_facts(database, [token]))[0] if token else None
+async def token_facts(database: Database, address: str, as_of: AsOf = None) -> TokenFacts | None:
+    token = await read_token(database, address)
+    return (await read_facts(database, [token], as_of))[0] if token else None
 
 
 async def report_on(database: Database, facts: TokenFacts) -> TokenReport:
-    [signals] = await signals_of(database, [facts], partial(count_each, database))
-    token, entries = facts.token, tuple(map(_entry, facts.entries))
+    [signals] = await signals_of([facts], partial(count_each, database))
+    rows = await graph.read_objects(database, {seen.id for entry in facts.entries for seen in entry.objects})
+    token = facts.token
     return TokenReport(
         address=facts.address,
-        symbol=token["symbol"],
-        image=token["image"],
+        symbol=token.symbol,
+        name=token.name,
+        description=token.description,
+        creator=token.creator,
+        image=token.image,
         launched_at=facts.launched_at,
-        recorded_at=token["social_recorded_at"],
-        converged=not any(entry.status in UNSETTLED for entry in entries),
-        source=token["source"],
-        junk_links=token["junk_links"],
-        entries=entries,
+        recorded_at=token.recorded_at if cutoff(facts.as_of, facts.launched_at) == EVER else first_recorded_at(facts),
+        converged=is_converged(facts.entries),
+        source=token.source,
+        junk_links=token.junk_links,
+        entries=tuple([_entry(entry, rows) for entry in facts.entries]),
         signals=tuple(signals),
     )
 
 
-def _entry(facts: EntryFacts) -> EntryReport:
+def first_recorded_at(facts: TokenFacts) -> datetime | None:
+    """A late link makes a token converge again, which must not move a cell of the past."""
+    at = facts.token.first_recorded_at or facts.token.recorded_at
+    return at if at and at <= cutoff(facts.as_of, facts.launched_at) else None
+
+
+def is_converged(entries: Sequence[EntryFacts]) -> bool:
+    return all(entry.status and entry.status not in UNSETTLED for entry in entries)
+
+
+def _entry(facts: EntryFacts, rows: dict[str, Document]) -> EntryReport:
     entry = facts.entry
+    histories = [rows.get(seen.id, {}).get("history", ()) for seen in facts.objects]
     return EntryReport(
-        url=facts.url,
-        resolved_url=entry["resolved_url"],
-        platform=facts.link.platform,
-        kind=facts.link.kind,
-        status=Status(entry["status"]),
-        reason=entry["reason"],
-        attempts=entry["attempts"],
-        attempted_at=entry["attempted_at"],
-        objects=tuple(object_report(link, row) for link, row in facts.objects),
+        url=entry.url,
+        resolved_url=facts.resolved_url,
+        platform=facts.shown_link.platform,
+        kind=facts.shown_link.kind,
+        status=facts.status,
+        reason=facts.reason,
+        attempts=entry.attempts,
+        attempted_at=entry.attempted_at,
+        added_at=entry.added_at,
+        observed_at=facts.observed_at,
+        owed=entry.owed,
+        objects=tuple(
+            attrs.evolve(seen, history=[version for version in history if version["replaced_at"] <= facts.until])
+            for seen, history in zip(facts.objects, histories, strict=True)
+        ),
+        changes=tuple(_changes(facts)) if facts.objects is facts.met else (),
     )
 
 
-def object_report(link: Document, row: Document) -> ObjectReport:
-    return ObjectReport(
-        id=row["_id"],
-        type=link["object_type"],
-        role=link["role"],
-        depth=link["link_depth"],
-        platform=row["platform"],
-        platform_key=row["platform_key"],
-        subtype=row.get("subtype"),
-        url=row.get("url"),
-        handle=row.get("handle"),
-        title=row.get("title") or row.get("name"),
-        text=row.get("text") or row.get("bio") or row.get("description"),
-        created_at=row.get("published_at") or row.get("created_at"),
-        observed_at=row["observed_at"],
-        creator_id=row.get("creator_id"),
-        outbound_urls=row["outbound_urls"],
-        metrics=row["metrics_latest"] or {},
-        data=row["data"],
-        history=row.get("history", ()),
-    )
+def _changes(facts: EntryFacts) -> Iterator[Difference]:
+    subject, last = facts.subject, facts.last
+    if last and not last.is_doubtful and last.observed_at > facts.seen_at and facts.link.target:
+        before = subject.data.get("pageStatus", Status.OK.value) if subject else facts.entry.status.value
+        if before != last.status:
+            yield Difference(
+                subject.id if subject else facts.link.target.id, "status", before, last.status.value, last.observed_at
+            )
+    if subject and (owner := facts.new_owner):
+        yield Difference(subject.id, "owner", subject.id, owner.id, owner.observed_at)
+    yield from differences(facts.met, facts.latest)
+
+
+async def why_not_stored(database: Database, address: str) -> str | None:
+    """If more can be said than that it is not."""
+    since = await awaited_since(database, address) if address.isascii() else None
+    return f"{address} came from the broker at {moment(since)}, and no upstream knows it yet" if since else None
 
 
 def why_no_links(report: TokenReport) -> str:
@@ -160,8 +160,8 @@ def why_no_links(report: TokenReport) -> str:
 
 async def most_telling(database: Database, addresses: Sequence[str]) -> TokenReport:
     """Of these stored tokens, the one with the most kinds of signal that stand out, in the fewest entries."""
-    tokens = await read_facts(database, list((await database.by_id("tokens", addresses)).values()))
-    signals = await signals_of(database, tokens, Timelines(database))
+    tokens = await read_facts(database, list((await read_tokens(database, addresses)).values()))
+    signals = await signals_of(tokens, Timelines(database))
     scores = {
         token.address: (len({each.name for each in own if stands_out(each)}), -len(own), token.address)
         for token, own in zip(tokens, signals, strict=True)

@@ -1,24 +1,23 @@
 """Every token that links a target, however they spelled it."""
 
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 
 import attrs
 
 from socialrec.errors import InputError
-from socialrec.model import Document
-from socialrec.platforms.contract import Link
-from socialrec.platforms.gather import MAX_HOPS
-from socialrec.platforms.hints import target_ids
+from socialrec.model import Result, Token
+from socialrec.platforms.contract import Link, Role
 from socialrec.platforms.images import canonical_image, fingerprints
-from socialrec.platforms.links import classify, classify_raw
+from socialrec.platforms.links import classify, classify_raw, role_of
+from socialrec.platforms.traits import BY, SITE, TRACKER, target_trait
+from socialrec.platforms.walking import MAX_HOPS
 from socialrec.platforms.web.sites import host_of, site_of
-from socialrec.reports.facts import PROFILES, WEBSITE
-from socialrec.reports.sharing import AUTHORS, IMAGES, MARKS, OBJECTS, TARGETS, Trait
-from socialrec.store import Database
-from socialrec.store.graph import read_links
+from socialrec.store import Database, graph
 from socialrec.store.merge import handle_key
-from socialrec.store.traits import SITE, TRACKER
+from socialrec.store.observations import read_known
+from socialrec.store.sharing import page_of_holders
+from socialrec.store.tokens import read_token, read_tokens
 from socialrec.urls import MAX_URL_LENGTH
 
 MAX_LIMIT = 10_000
@@ -31,8 +30,6 @@ HOW = {
     "tracker": "has this tracker on its site",
     "image": "has this image",
 }
-
-_LAST = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 @attrs.frozen
@@ -68,108 +65,73 @@ async def who(database: Database, url: str, *, limit: int = 100, after: str | No
     """`url` may also be an image's URL, `tracker:ID` or an account's `_id`. Raises InputError if it is junk."""
     if not 1 <= limit <= MAX_LIMIT:
         raise InputError(f"the limit must be from 1 to {MAX_LIMIT:,}, not {limit}")
-    name, ways = await _ways_to(database, url.strip())
-    total, addresses = await _page(database, ways, limit + 1, after)
+    name, ways, image = await _ways_to(database, url.strip())
+    last = await read_token(database, after) if after is not None else None
+    if after is not None and last is None:
+        raise InputError("`after` must be the address of a token on the page before")
+    start = (last.launched_at, last.address) if last else None
+    total, addresses = await page_of_holders(database, ways, image, limit + 1, start)
     page = addresses[:limit]
-    tokens = await database.by_id("tokens", page)
-    linked: dict[tuple[str, str], list[Document]] = {}
-    for link in await read_links(database, page):
-        linked.setdefault((link["token_address"], link["entry_url"]), []).append(link)
+    tokens = await read_tokens(database, page)
     return WhoReport(
         url=name,
         total=total,
         tokens=tuple(
             Linker(
                 address=address,
-                symbol=tokens[address]["symbol"],
-                launched_at=tokens[address]["first_transfer_at"],
-                links=tuple(_ways_of(tokens[address], linked, ways)),
+                symbol=token.symbol,
+                launched_at=token.launched_at,
+                links=tuple(_ways_of(token, ways, image)),
             )
             for address in page
+            if (token := tokens.get(address))
         ),
         next=page[-1] if len(addresses) > limit else None,
     )
 
 
-async def _ways_to(database: Database, raw: str) -> tuple[str, dict[Trait, str]]:
-    """The most direct way comes first."""
+async def _ways_to(database: Database, raw: str) -> tuple[str, dict[str, str], str | None]:
+    """Its name, how each trait leads to it with the most direct first, and its fingerprint as an image."""
     if raw.isascii() and len(raw) <= MAX_URL_LENGTH:
         if raw.startswith(TRACKER):
-            return raw, {Trait(MARKS, raw): "tracker"}
+            return raw, {raw: "tracker"}, None
         if raw.startswith(ACCOUNT):
-            return raw, {Trait(OBJECTS, raw): "link", Trait(AUTHORS, raw): "author"}
+            return raw, {raw: "link", BY + raw: "author"}, None
     link, image = classify_raw(raw), canonical_image(raw)
-    ways: dict[Trait, str] = {}
+    if image is None:
+        raise InputError(f"{raw[:200]!r} is not a URL; give one such as https://x.com/name, or tracker:ID")
+    ways: dict[str, str] = {}
     for _ in range(MAX_HOPS + 1):
         if link is None:
             break
         raw = link.url
-        ways |= {Trait(TARGETS, id): "link" for id in target_ids([link.url])}
-        known = await database.find_one("targets", {"_id": link.target.id}) if link.target else None
-        answer = (known or {}).get("answer") or {}
-        if "redirect" not in answer:
-            ways |= await _further_ways(database, link, answer)
-        link = classify(answer["redirect"]) if "redirect" in answer else None
-    if image is None:
-        raise InputError(f"{raw[:200]!r} is not a URL; give one such as https://x.com/name, or tracker:ID")
-    return raw if ways else image, ways | {Trait(IMAGES, fingerprints(image)[-1]): "image"}
+        if trait := target_trait(link):
+            ways[trait] = "link"
+        known = await read_known(database, [link.target.id] if link.target else [])
+        result = next((each.observations[-1].result for each in known.values()), None)
+        if not (result and result.redirect):
+            ways |= await _further_ways(database, link, result)
+        link = classify(result.redirect) if result and result.redirect else None
+    return raw if ways else image, ways, fingerprints(image)[-1]
 
 
-async def _further_ways(database: Database, link: Link, answer: Document) -> dict[Trait, str]:
-    ids = [id for _, id, _ in answer.get("rows", ())[:1]]
-    if link.kind in PROFILES:
-        handle = handle_key(link.platform, link.key or "")
-        ids += [account["_id"] for account in await database.find("accounts", {"handles": handle}, {"_id": 1})]
-        return {Trait(index, id): how for index, how in ((OBJECTS, "other_name"), (AUTHORS, "author")) for id in ids}
-    if link.kind == "github_repo":
-        return {Trait(OBJECTS, id): "other_name" for id in ids}
-    if link.kind == WEBSITE and link.target and link.target.key == host_of(link.target):
-        return {Trait(MARKS, SITE + site_of(link.target)): "site"}
-    return {}
+async def _further_ways(database: Database, link: Link, result: Result | None) -> dict[str, str]:
+    role, ids = role_of(link), [row.id for row in result.rows[:1]] if result else []
+    if role is Role.PROFILE:
+        ids += [
+            row["_id"]
+            for row in await graph.accounts_with_handles(database, [handle_key(link.platform, link.key or "")])
+        ]
+        return dict.fromkeys(ids, "other_name") | {BY + id: "author" for id in ids}
+    if role is Role.WEBSITE and link.target and link.target.key == host_of(link.target):
+        return {SITE + site_of(link.target): "site"}
+    return dict.fromkeys(ids, "other_name") if role is Role.POST else {}
 
 
-async def _page(database: Database, ways: Mapping[Trait, str], limit: int, after: str | None) -> tuple[int, list[str]]:
-    start: list[Document] = []
-    if after is not None:
-        last = await database.find_one("tokens", {"_id": after}) if after.isascii() else None
-        if last is None:
-            raise InputError("`after` must be the address of a token on the page before")
-        at = last["first_transfer_at"] or _LAST
-        start = [{"$match": {"$or": [{"at": {"$gt": at}}, {"at": at, "_id": {"$gt": after}}]}}]
-    first, *others = (
-        {
-            "coll": index.collection,
-            "pipeline": [
-                {"$match": index.query(key)},
-                {"$group": {"_id": f"${index.address}", "at": {"$first": "$first_transfer_at"}}},
-            ],
-        }
-        for index, key in ways
-    )
-    stages = [
-        *first["pipeline"],
-        *({"$unionWith": other} for other in others),
-        {"$group": {"_id": "$_id", "at": {"$first": {"$ifNull": ["$at", _LAST]}}}},
-        {
-            "$facet": {
-                "total": [{"$count": "tokens"}],
-                "page": [*start, {"$sort": {"at": 1, "_id": 1}}, {"$limit": limit}],
-            }
-        },
-    ]
-    [found] = await database.aggregate(str(first["coll"]), stages)  # type: ignore[arg-type]
-    return sum(total["tokens"] for total in found["total"]), [token["_id"] for token in found["page"]]
-
-
-def _ways_of(
-    token: Document, linked: Mapping[tuple[str, str], list[Document]], ways: Mapping[Trait, str]
-) -> Iterator[Way]:
-    for entry in token["social_urls"]:
-        traits = {Trait(TARGETS, id) for id in target_ids(filter(None, (entry["url"], entry["resolved_url"])))}
-        for link in linked.get((token["_id"], entry["url"]), ()):
-            traits |= {Trait(each, link["object_id"]) for each in (OBJECTS, AUTHORS) if each.role == link["role"]}
-            traits |= {Trait(MARKS, mark) for mark in link.get("marks", ())}
+def _ways_of(token: Token, ways: Mapping[str, str], image: str | None) -> Iterator[Way]:
+    for entry in token.entries:
+        traits = {key for key, _ in entry.traits}
         if how := next((how for trait, how in ways.items() if trait in traits), None):
-            yield Way(how, entry["url"], entry["status"])
-    if any(Trait(IMAGES, fingerprint) in ways for fingerprint in token["fingerprints"]):
+            yield Way(how, entry.url, entry.status.value)
+    if image in token.fingerprints:
         yield Way("image", None, None)

@@ -4,17 +4,6 @@ from collections.abc import Mapping
 from datetime import datetime
 from decimal import Decimal
 
-PLATFORM_NAMES = {
-    "x": "X",
-    "tt": "TikTok",
-    "ig": "Instagram",
-    "yt": "YouTube",
-    "rd": "Reddit",
-    "gh": "GitHub",
-    "tg": "Telegram",
-    "web": "Web",
-}
-
 _UNITS = (("year", 31_557_600), ("day", 86_400), ("hour", 3600), ("minute", 60))
 
 

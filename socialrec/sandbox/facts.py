@@ -37,7 +37,7 @@ class Fact:
     def key(self) -> str:
         return self.id
 
-    def implied(self) -> Iterator["Fact"]:
+    def implied(self) -> Iterator[Fact]:
         """What must also hold for this fact to make sense, unless it is scripted too."""
         return iter(())
 
@@ -310,6 +310,7 @@ WELL_KNOWN = (
     GitHubUser("octocat"),
     TikTokUser("tiktok"),
     InstagramUser("instagram"),
+    InstagramPost("BsOGulcndj-", author="world_record_egg"),
     RedditPost("z1c9z", subreddit="IAmA"),
     Subreddit("announcements"),
     RedditUser("reddit"),

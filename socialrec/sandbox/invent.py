@@ -4,10 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import cache
 from hashlib import blake2b
-from typing import TypeVar
 from zlib import crc32
-
-T = TypeVar("T")
 
 DAY = 86_400
 PRESENT = 1_748_736_000
@@ -47,7 +44,7 @@ class Dice:
     def percent(self, chance: int) -> bool:
         return self.below(100) < chance
 
-    def pick(self, choices: Sequence[T]) -> T:
+    def pick[T](self, choices: Sequence[T]) -> T:
         return choices[self.below(len(choices))]
 
     def count(self, digits: int) -> int:

@@ -41,7 +41,7 @@ class Connection(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         try:
             self._parser.feed_data(data)
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+        except httptools.HttpParserError, httptools.HttpParserUpgrade:
             self._send(text_reply("this is not plain HTTP/1.1", 400, "text/plain"), "GET", keep_alive=False)
 
     def on_message_begin(self) -> None:

@@ -48,4 +48,4 @@ async def open_sandbox(
         finally:
             with trio.move_on_after(_DROP_SECONDS, shield=True):
                 async with open_database(settings) as database:
-                    await database.run(lambda db: db.command("dropDatabase"))
+                    await database.drop()

@@ -4,6 +4,7 @@ import math
 
 import attrs
 
+from socialrec.platforms import all_keys
 from socialrec.settings import Settings
 
 DEFAULTS = {"daily_budget": None, "rate_scale": math.inf}
@@ -15,15 +16,10 @@ KEY = "sandbox-key"
 def sandboxed(settings: Settings, *, gateway: str | None, database: str) -> Settings:
     """No real key is sent, and no invented event reaches a real broker, whose exchange all environments share."""
     return attrs.evolve(
-        settings,
+        settings.with_keys(dict.fromkeys(all_keys(), KEY)),
         gateway=gateway,
         database=database,
         amqp_url=None,
-        x_api_key=KEY,
-        apify_token=KEY,
-        youtube_api_key=KEY,
-        github_token=KEY,
-        urlscan_api_key=KEY,
         solana_tracker_api_key=KEY,
         slack_webhook_url=settings.slack_webhook_url and "https://hooks.slack.com/services/T0/B0/sandbox",
     )

@@ -80,10 +80,10 @@ class Reply:
     """The run is billed, and its targets counted, as it goes."""
     next_hop: str | None = None
     """Host and target of a request that would only continue this call."""
-    later: Callable[[], Awaitable["Reply"]] | None = None
+    later: Callable[[], Awaitable[Reply]] | None = None
     """Gives the reply to send, when that has to be waited for."""
 
-    def with_headers(self, headers: Mapping[str, object]) -> "Reply":
+    def with_headers(self, headers: Mapping[str, object]) -> Reply:
         self.headers = {**headers, **(self.headers or {})}
         return self
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -12,11 +12,8 @@ from socialrec.sandbox.facts import WELL_KNOWN, Account, Fact, Post, XUser
 from socialrec.sandbox.invent import Dice, author_of, living_name, lot
 from socialrec.sandbox.options import DEFAULTS, Options
 
-F = TypeVar("F", bound=Fact)
-T = TypeVar("T")
 
-
-def given(scripted: T | None, invented: T) -> T:
+def given[T](scripted: T | None, invented: T) -> T:
     return invented if scripted is None else scripted
 
 
@@ -111,10 +108,10 @@ class World:
     def hides(self, key: str) -> bool:
         return self.hidden is not None and key in self.hidden
 
-    def scripted(self, kind: type[F]) -> dict[str, F]:
+    def scripted[F: Fact](self, kind: type[F]) -> dict[str, F]:
         return self._facts[kind]
 
-    def find(self, kind: type[F], key: str, vary: Callable[[str, Dice], F] | None = None) -> F:
+    def find[F: Fact](self, kind: type[F], key: str, vary: Callable[[str, Dice], F] | None = None) -> F:
         """The fact about a target. `vary` invents what sets a living one apart, unless the world is plain."""
         if self.hides(key):
             return kind(key, state="gone")

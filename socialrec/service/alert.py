@@ -17,9 +17,11 @@ from socialrec.errors import InputError
 from socialrec.model import Document
 from socialrec.net import NetError, Refused
 from socialrec.pipeline.context import Context
-from socialrec.pipeline.gate import HEADROOM
+from socialrec.pipeline.providers.gate import HEADROOM
+from socialrec.reports.reading import read_facts
+from socialrec.reports.seen import Seen
 from socialrec.service.alert_rule import is_recent, is_suspect, slack_payload
-from socialrec.store.graph import read_links
+from socialrec.store.events import alerted_among, note_alerted
 from socialrec.store.tokens import read_tokens
 
 log = logging.getLogger(__name__)
@@ -74,7 +76,7 @@ class AlertConsumer:
             elif is_down:
                 await self.queue.postpone(channel, delivery, delivery.body)
             elif (failure := await self._post(payload)) is None:
-                await self._context.database.insert("alerts", [{"_id": address, "sent_at": self._context.clock()}])
+                await note_alerted(self._context.database, address, self._context.clock())
                 self.queue.finish(channel, delivery, "alerted")
             elif is_down := failure.is_passing:
                 log.warning("An alert waits in the broker: %s", failure.reason)
@@ -87,13 +89,13 @@ class AlertConsumer:
         database, settings, now = self._context.database, self._context.settings, self._context.clock()
         stored = (await read_tokens(database, addresses)).values()
         tokens = {token.address: token for token in stored if token.entries and is_recent(token, settings, now)}
-        links = await read_links(database, tokens.keys() - (await database.by_id("alerts", tokens)).keys())
-        contents = await database.by_id("contents", {link["object_id"] for link in links}, {"data": 1, "title": 1})
-        suspects: dict[str, dict[str, Document]] = defaultdict(dict)
-        for link in links:
-            token, site = tokens[link["token_address"]], contents.get(link["object_id"])
-            if site and token.launched_at and is_suspect(site, token.launched_at, settings):
-                suspects[token.address].setdefault(site["data"]["domain"], site)
+        alerted = await alerted_among(database, tokens)
+        unsent = [token for token in tokens.values() if token.address not in alerted]
+        suspects: dict[str, dict[str, Seen]] = defaultdict(dict)
+        for facts in await read_facts(database, unsent, outcomes=False):
+            for site in [site for entry in facts.entries for site in (entry.own, entry.subject) if site]:
+                if facts.launched_at and is_suspect(site, facts.launched_at, settings):
+                    suspects[facts.address].setdefault(site.data["domain"], site)
         return {address: slack_payload(tokens[address], [*sites.values()]) for address, sites in suspects.items()}
 
     async def _post(self, payload: Document) -> _Failure | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from socialrec.model import Document, Token
+from socialrec.reports.seen import Seen
 from socialrec.settings import Settings
 
 _HOUR, _DAY = 3600, 86400
@@ -18,8 +19,8 @@ def is_recent(token: Token, settings: Settings, now: datetime) -> bool:
     return launched_at is not None and (now - launched_at).total_seconds() < settings.alert_launch_hours * _HOUR
 
 
-def is_suspect(site: Document, launched_at: datetime, settings: Settings) -> bool:
-    data = site["data"]
+def is_suspect(site: Seen, launched_at: datetime, settings: Settings) -> bool:
+    data = site.data
     registrar, created_at = data.get("registrar"), data.get("domainCreatedDate")
     return bool(
         registrar
@@ -30,7 +31,7 @@ def is_suspect(site: Document, launched_at: datetime, settings: Settings) -> boo
     )
 
 
-def slack_payload(token: Token, sites: Sequence[Document]) -> Document:
+def slack_payload(token: Token, sites: Sequence[Seen]) -> Document:
     """Plain text, in which nothing that a stranger wrote can ping, link, format or unfurl."""
     return {
         "text": "\n".join(_lines(token, sites)),
@@ -42,15 +43,15 @@ def slack_payload(token: Token, sites: Sequence[Document]) -> Document:
     }
 
 
-def _lines(token: Token, sites: Sequence[Document]) -> Iterator[str]:
+def _lines(token: Token, sites: Sequence[Seen]) -> Iterator[str]:
     yield f'Token "{_inert(token.symbol or "")}" has a site on a new domain.'
     yield f"Address: {token.address}, launched {token.launched_at:%Y-%m-%d %H:%M} UTC"
     for site in sites[:_MOST_SITES]:
-        data = site["data"]
+        data = site.data
         yield (
             f"Site: {_inert(data['domain'])}, registered {data['domainCreatedDate']:%Y-%m-%d %H:%M} UTC at "
             f"{_inert(data['registrar'])}, pattern {data.get('pattern') or 'none'}"
-            + (f', titled "{_inert(site["title"])}"' if site.get("title") else "")
+            + (f', titled "{_inert(site.title)}"' if site.title else "")
         )
 
 

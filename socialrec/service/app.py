@@ -23,6 +23,7 @@ from socialrec.service.parts import Parts
 from socialrec.service.replies import error_reply, json_reply, reply_to_error
 from socialrec.service.work_routes import work_routes
 from socialrec.store import Database
+from socialrec.store.awaited import count_awaited
 from socialrec.store.events import count_owed
 
 _PROBE_SECONDS = 2
@@ -71,10 +72,10 @@ def _status_routes(parts: Parts) -> list[Route]:
         return json_reply({"ready": all(checks.values()), "checks": checks}, 200 if all(checks.values()) else 503)
 
     async def metrics(_: Request) -> Response:
-        owed = None
+        owed = awaited = None
         with trio.move_on_after(_PROBE_SECONDS):
-            owed = await count_owed(database)
-        return Response(render_metrics(parts, owed), media_type=CONTENT_TYPE_LATEST)
+            owed, awaited = await count_owed(database), await count_awaited(database)
+        return Response(render_metrics(parts, owed, awaited), media_type=CONTENT_TYPE_LATEST)
 
     return [Route("/healthz", healthz), Route("/readyz", readyz), Route("/metrics", metrics)]
 

@@ -73,5 +73,5 @@ def position_in(given: Mapping[str, str], name: str) -> Position | None:
     try:
         time, address = base64.urlsafe_b64decode(given[name] + "==").decode().split(" ")
         return time_in({name: time}, name), to_address(address)
-    except (ValueError, InputError):
+    except ValueError, InputError:
         raise InputError(f"`{name}` must be the `next` of an earlier page") from None

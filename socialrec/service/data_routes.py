@@ -9,7 +9,8 @@ from starlette.routing import Route
 
 from socialrec.inputs.addresses import to_address
 from socialrec.model import Document, Token
-from socialrec.reports.token import TokenReport, token_report
+from socialrec.reports.as_of import AsOf, to_as_of
+from socialrec.reports.token import TokenReport, token_report, why_not_stored
 from socialrec.reports.who import who
 from socialrec.service.asking import DEFAULT_PAGE, MAX_PAGE, count_in, only, position_in, time_in, to_cursor
 from socialrec.service.replies import json_reply
@@ -20,15 +21,16 @@ from socialrec.store.tokens import to_token
 _FIRST, _LAST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 
 
-async def stored_report(database: Database, address: str) -> TokenReport:
-    if report := await token_report(database, address):
+async def stored_report(database: Database, address: str, as_of: AsOf = None) -> TokenReport:
+    if report := await token_report(database, address, as_of):
         return report
-    raise HTTPException(404, f"{address} is not recorded")
+    raise HTTPException(404, await why_not_stored(database, address) or f"{address} is not recorded")
 
 
 def data_routes(database: Database) -> list[Route]:
     async def one_token(request: Request) -> Response:
-        return json_reply(await stored_report(database, to_address(request.path_params["address"])))
+        address, as_of = to_address(request.path_params["address"]), to_as_of(request.query_params.get("as_of"))
+        return json_reply(await stored_report(database, address, as_of))
 
     async def tokens(request: Request) -> Response:
         query = request.query_params

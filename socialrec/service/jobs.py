@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable
 
 import attrs
 import trio
-from pymongo import UpdateOne
 
 from actors import Mailbox
 from socialrec.api.operation import Operation
@@ -15,7 +14,7 @@ from socialrec.errors import SocialrecError
 from socialrec.jsonable import to_json
 from socialrec.model import Document
 from socialrec.pipeline.engine import Engine
-from socialrec.store import runs
+from socialrec.store import jobs, runs
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +43,7 @@ class Jobs:
             return None
         job = {
             "_id": secrets.token_hex(12),
-            "run": self._engine.context.lease.run,
+            "run": self._engine.context.run,
             "kind": kind,
             "status": "running",
             "started_at": self._clock(),
@@ -55,7 +54,7 @@ class Jobs:
         }
         self.running += 1
         try:
-            await self._database.insert("jobs", [job])
+            await jobs.insert_job(self._database, job)
         except BaseException:
             self.running -= 1
             raise
@@ -64,7 +63,7 @@ class Jobs:
 
     async def read(self, id: str) -> Document | None:
         alive = await runs.live_runs(self._database)
-        job = await self._database.find_one("jobs", {"_id": id})
+        job = await jobs.read_job(self._database, id)
         if job and job["status"] == "running" and job["run"] not in alive:
             job["status"] = "interrupted"
         return job and _public(job)
@@ -87,16 +86,13 @@ class Jobs:
             "summary": json.loads(to_json(attrs.asdict(summary) | {"complete": summary.complete})),
             "error": error,
         }
-        await self._write(id, ending)
+        await jobs.update_running_job(self._database, id, ending)
         self.running -= 1
 
     async def _show_progress(self, id: str, operation: Operation) -> None:
         while True:
             await trio.sleep(_PROGRESS_SECONDS)
-            await self._write(id, {"tokens_read": operation.tokens_read})
-
-    async def _write(self, id: str, fields: Document) -> None:
-        await self._database.change("jobs", [UpdateOne({"_id": id, "status": "running"}, {"$set": fields})])
+            await jobs.update_running_job(self._database, id, {"tokens_read": operation.tokens_read})
 
 
 def _public(job: Document) -> Document:

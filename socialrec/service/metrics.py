@@ -13,8 +13,10 @@ from socialrec.service.parts import Parts
 _Sample = tuple[Sequence[str], SupportsFloat]
 
 
-def render_metrics(parts: Parts, events_owed: int | None) -> bytes:
-    return generate_latest(_Scrape([*_recording(parts), *_money(parts), *_messaging(parts, events_owed)]))
+def render_metrics(parts: Parts, events_owed: int | None, awaited: int | None) -> bytes:
+    """The counts are None while the store is away."""
+    counts = [] if awaited is None else [_single("tokens_awaited", "Launches that no upstream knows yet.", awaited)]
+    return generate_latest(_Scrape([*_recording(parts), *_money(parts), *_messaging(parts, events_owed), *counts]))
 
 
 class _Scrape(Collector):

@@ -7,9 +7,9 @@ from datetime import UTC, datetime, time, timedelta
 import trio
 
 from socialrec.model import to_usd
+from socialrec.pipeline.budget import caps_of
 from socialrec.pipeline.context import Context
-from socialrec.pipeline.treasury import caps_of
-from socialrec.store.budgets import committed, day_id
+from socialrec.store.budgets import committed, day_id, read_books
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,8 @@ class PaceWatch:
 
     async def look(self) -> None:
         now, readings = self._context.clock(), self._readings
-        budget = await self._context.database.find_one("budgets", {"_id": day_id(now.date())})
+        today = day_id(now.date())
+        budget = (await read_books(self._context.database, [today])).get(today)
         self.spent = committed(budget) if budget else Counter()
         self.spent[TOTAL] = self.spent.total()
         if readings and readings[0][0].date() != now.date():

@@ -28,7 +28,7 @@ class Parts:
     pace: PaceWatch
 
     @classmethod
-    def around(cls, recorder: Recorder) -> "Parts":
+    def around(cls, recorder: Recorder) -> Parts:
         engine = recorder.engine
         return cls(recorder, engine.context, _consumers(recorder), Jobs(engine), PaceWatch(engine.context))
 

@@ -11,7 +11,6 @@ from socialrec.service.data_routes import stored_report
 from socialrec.service.jobs import MAX_RUNNING, Work
 from socialrec.service.parts import Parts
 from socialrec.service.replies import json_reply
-from socialrec.sources import scan_range
 
 _MAX_LIMIT = 10**9
 
@@ -28,7 +27,7 @@ def work_routes(parts: Parts) -> list[Route]:
         body = await body_of(request)
         only(body, "from", "to", "limit")
         first, end, limit = time_in(body, "from"), time_in(body, "to"), count_in(body, "limit", _MAX_LIMIT)
-        scan_range(context.http, context.settings, first, end)  # It refuses a bad range before it asks anything.
+        parts.recorder.engine.upstreams.scan(first, end)  # It refuses a bad range before it asks anything.
         return await start("reconcile", lambda operation: operation.backfill(first, end, limit))
 
     async def retry(request: Request) -> Response:

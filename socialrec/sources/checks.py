@@ -10,6 +10,7 @@ from socialrec.net import Http
 from socialrec.settings import Settings
 from socialrec.sources import dexscreener, jupiter, solanatracker
 from socialrec.sources.contract import Source
+from socialrec.sources.upstream import Paces
 
 BONK = "DezXAZ8z7PnrnRJjz3wXBoRgixCa6xjnB7YaB1pPB263"
 _WITHOUT_TRACKER = "`backfill` cannot list a time range, and many older tokens given by address alone get no links."
@@ -32,11 +33,11 @@ class UpstreamCheck:
 
 def upstream_checks(settings: Settings) -> list[UpstreamCheck]:
     """A live check costs no money. Solana Tracker's takes one call from the month's quota."""
-    key = settings.solana_tracker_api_key
+    key, paces = settings.solana_tracker_api_key, Paces(settings)
     return [
-        _ready(jupiter.NAME, partial(jupiter.Jupiter, settings=settings)),
-        _ready(dexscreener.NAME, partial(dexscreener.DexScreener, settings=settings), has_links=True),
-        _ready(solanatracker.NAME, partial(solanatracker.SolanaTracker, settings=settings, key=key))
+        _ready(jupiter.NAME, partial(jupiter.Jupiter, paces=paces)),
+        _ready(dexscreener.NAME, partial(dexscreener.DexScreener, paces=paces), has_links=True),
+        _ready(solanatracker.NAME, partial(solanatracker.SolanaTracker, paces=paces, key=key))
         if key
         else UpstreamCheck(
             name=solanatracker.NAME, live=None, missing_key="solana_tracker_api_key", advice=_WITHOUT_TRACKER

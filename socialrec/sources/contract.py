@@ -3,7 +3,21 @@
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from socialrec.model import TokenRow
+import attrs
+
+from socialrec.model import Reply, TokenRow
+
+
+@attrs.frozen
+class Rows:
+    """Some tokens' rows, and the upstream's reply if they were read from one."""
+
+    rows: Sequence[TokenRow]
+    reply: Reply | None = None
+    problem: str | None = None
+    """Why the others that were asked for could not be read."""
+    gap: bool = False
+    """Whether some launches before these may have been missed."""
 
 
 class Source(Protocol):
@@ -13,6 +27,6 @@ class Source(Protocol):
         Leave out an address that the source does not know. Give each row its `links`, even if that is `()`,
         and the source's name as `source`.
 
-        Raise `UpstreamError` when the source cannot be read. A stored token is not asked about again, so an
+        Raise `UpstreamError` when the source cannot be read. An
         outage must never pass for "unknown" or "no links".
         """

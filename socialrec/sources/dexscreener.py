@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from socialrec.model import TokenRow
 from socialrec.net import Http
 from socialrec.platforms.replies import dig
-from socialrec.settings import Settings
 from socialrec.sources.profiles import batches, identified, merge_into, profile
-from socialrec.sources.upstream import Claims, Upstream
+from socialrec.sources.upstream import Paces, Upstream
 
 NAME = "dexscreener"
 _BATCH = 30
@@ -15,8 +14,10 @@ _MOST_PAIRS = 30
 
 
 class DexScreener:
-    def __init__(self, http: Http, settings: Settings, claims: Claims | None = None) -> None:
-        self._upstream = Upstream(http, settings, claims, name=NAME, base="https://api.dexscreener.com", rate=5)
+    name, batch = NAME, _BATCH
+
+    def __init__(self, http: Http, paces: Paces) -> None:
+        self._upstream = Upstream(http, paces, name=NAME, base="https://api.dexscreener.com", rate=5)
 
     async def read(self, addresses: Sequence[str]) -> list[TokenRow]:
         known: dict[str, TokenRow] = {}

@@ -6,9 +6,8 @@ from datetime import datetime, timedelta
 from socialrec.model import TokenRow
 from socialrec.net import Http
 from socialrec.platforms.replies import dig
-from socialrec.settings import Settings
 from socialrec.sources.profiles import batches, identified, listed, profile, time_or_none
-from socialrec.sources.upstream import Claims, Upstream
+from socialrec.sources.upstream import Paces, Upstream
 
 NAME = "jupiter"
 _BATCH = 100
@@ -17,8 +16,10 @@ _INDEXING_LAG = timedelta(hours=1)
 
 
 class Jupiter:
-    def __init__(self, http: Http, settings: Settings, claims: Claims | None = None) -> None:
-        self._upstream = Upstream(http, settings, claims, name=NAME, base="https://api.jup.ag/tokens/v2", rate=0.5)
+    name, batch = NAME, _BATCH
+
+    def __init__(self, http: Http, paces: Paces) -> None:
+        self._upstream = Upstream(http, paces, name=NAME, base="https://api.jup.ag/tokens/v2", rate=0.5)
 
     async def read(self, addresses: Sequence[str]) -> list[TokenRow]:
         rows = []

@@ -10,9 +10,8 @@ from socialrec.errors import UpstreamError
 from socialrec.model import TokenRow
 from socialrec.net import Http
 from socialrec.platforms.replies import dig, string_at
-from socialrec.settings import Settings
 from socialrec.sources.profiles import batches, identified, listed, profile, time_or_none
-from socialrec.sources.upstream import Claims, Upstream
+from socialrec.sources.upstream import Paces, Upstream
 
 NAME = "solanatracker"
 KEY_NAME = "SOCIALREC_SOLANA_TRACKER_API_KEY"
@@ -30,16 +29,18 @@ Position = Mapping[str, str]
 class Page:
     rows: list[TokenRow]
     following: Position | None
+    total: object
 
 
 class SolanaTracker:
-    def __init__(self, http: Http, settings: Settings, key: str, claims: Claims | None = None) -> None:
+    name, batch, base = NAME, _BATCH, "https://data.solanatracker.io"
+
+    def __init__(self, http: Http, paces: Paces, key: str) -> None:
         self._upstream = Upstream(
             http,
-            settings,
-            claims,
+            paces,
             name=NAME,
-            base="https://data.solanatracker.io",
+            base=self.base,
             rate=1,
             secrets={"x-api-key": key},
             if_refused=f"; check {KEY_NAME} and the month's quota, or unset it to do without",
@@ -71,7 +72,7 @@ class SolanaTracker:
         if dig(reply, "status") not in (None, "success"):
             raise self._upstream.changed("the search did not report success")
         rows = [_search_row(mint, item) for mint, item in listed(self._upstream, dig(reply, "data"), "mint")]
-        return Page(rows, self._following(reply))
+        return Page(rows, self._following(reply), dig(reply, "total"))
 
     def changed(self, what: str) -> UpstreamError:
         return self._upstream.changed(what)
@@ -113,8 +114,8 @@ def _search_row(mint: str, item: object) -> TokenRow:
         launched_at=time_or_none(dig(item, "createdAt")),
         links=[("link", dig(item, "socials"))],
     )
-    # `socials` is optional, so a row without links does not show that the token has none.
-    return row if row.links else attrs.evolve(row, links=None, source=None)
+    # `socials` is optional, so its absence alone does not show that the token has none.
+    return row if row.links or dig(item, "hasSocials") is False else attrs.evolve(row, links=None, source=None)
 
 
 def _unwrapped(image: str) -> str:

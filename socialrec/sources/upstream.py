@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Mapping
 
+import attrs
 import trio
 
 from actors import Claim, RateChannel
@@ -30,14 +31,32 @@ class _Passing(Exception):
         self.wait = wait
 
 
-class Upstream:
-    """Any number of tasks can share one. When one of them has to wait, all do."""
+@attrs.define
+class _Pace:
+    rate: RateChannel
+    closed_until: float = -math.inf
 
+
+class Paces:
+    """The rate limit of each upstream, which all its clients share. When one of them has to wait, all do."""
+
+    def __init__(self, settings: Settings, claims: Claims | None = None) -> None:
+        self.settings = settings
+        self._claims = claims
+        self._paces: dict[str, _Pace] = {}
+
+    def of(self, name: str, rate: float) -> _Pace:
+        if name not in self._paces:
+            per_second = self.settings.rates.get(name, rate) * self.settings.speedup
+            self._paces[name] = _Pace(RateChannel(per_second, claim=self._claims(name) if self._claims else None))
+        return self._paces[name]
+
+
+class Upstream:
     def __init__(
         self,
         http: Http,
-        settings: Settings,
-        claims: Claims | None,
+        paces: Paces,
         *,
         name: str,
         base: str,
@@ -47,19 +66,16 @@ class Upstream:
     ) -> None:
         self._name = name
         self._http = http
-        self._settings = settings
+        self._settings = paces.settings
         self._base = base
         self._secrets = secrets
         self._if_refused = if_refused
-        self._rate = RateChannel(
-            settings.rates.get(name, rate) * settings.speedup, claim=claims(name) if claims else None
-        )
-        self._closed_until = -math.inf
+        self._pace = paces.of(name, rate)
 
     async def ask(self, path: str, body: object = None) -> object:
         """The reply to a GET, or to a POST of `body`. An UpstreamError holds nothing of the reply."""
         for backoff in (*_BACKOFF, None):
-            await self._rate.acquire()
+            await self._pace.rate.acquire()
             self._check_open()
             try:
                 return await self._attempt(path, body)
@@ -69,7 +85,7 @@ class Upstream:
                     self._obey(failure.wait)
                 elif backoff:
                     seconds = backoff * (_LIMITED_BACKOFF if failure.limited else 1)
-                    self._rate.defer(seconds / self._settings.speedup)
+                    self._pace.rate.defer(seconds / self._settings.speedup)
         raise self._error(f"{cause}, after {len(_BACKOFF) + 1} attempts")
 
     def changed(self, what: str) -> UpstreamError:
@@ -96,12 +112,12 @@ class Upstream:
     def _obey(self, seconds: float) -> None:
         """A long wait must not hang a run, so until it is over every request fails without being sent."""
         if seconds > self._settings.pause_seconds:
-            self._closed_until = trio.current_time() + seconds
+            self._pace.closed_until = trio.current_time() + seconds
             self._check_open()
-        self._rate.defer(seconds)
+        self._pace.rate.defer(seconds)
 
     def _check_open(self) -> None:
-        if (left := self._closed_until - trio.current_time()) > 0:
+        if (left := self._pace.closed_until - trio.current_time()) > 0:
             raise self._error(f"it asked us to wait, for another {math.ceil(left):,} s")
 
     def _error(self, cause: str) -> UpstreamError:

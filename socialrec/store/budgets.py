@@ -5,7 +5,7 @@ into `closed`. Those of a run that died stay, its open reservations included.
 """
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from datetime import date
 
 from pymongo import UpdateOne
@@ -35,13 +35,21 @@ def committed(document: Document, *, without: str | None = None) -> Counter[str]
     return totals
 
 
+async def read_books(database: Database, ids: Iterable[str]) -> dict[str, Document]:
+    return await database.by_id("budgets", ids)
+
+
+async def job_books(database: Database, most: int) -> list[Document]:
+    return await database.find("budgets", {"_id": {"$regex": f"^{job_id('')}"}}, limit=most)
+
+
 async def is_finished(database: Database, document: Document, is_alive: Callable[[str], bool]) -> bool:
-    """Whether a job has read all its input and has nothing left to pay for."""
+    """Whether a job has read all its input and has nothing left to pay for, whoever has touched its tokens."""
     at_work = [run for run, tallies in document["runs"].items() if any(reserved for _, reserved in tallies.values())]
     if not document.get("input_done") or any(map(is_alive, [*document.get("owners", ()), *at_work])):
         return False
     name = document["_id"].removeprefix(job_id(""))
-    return not await database.find_one("tokens", {**UNCONVERGED, "budget": name}, {"_id": 1})
+    return not await database.find_one("tokens", {**UNCONVERGED, "jobs": name}, {"_id": 1})
 
 
 class StoredBook:

@@ -4,9 +4,8 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
-from bson import CodecOptions
 from pymongo import ReplaceOne, UpdateMany, UpdateOne
 from pymongo.asynchronous.database import AsyncDatabase
 from pymongo.errors import BulkWriteError, ConnectionFailure, OperationFailure, PyMongoError
@@ -15,7 +14,6 @@ from socialrec.bridge import Bridge
 from socialrec.errors import StoreError
 from socialrec.model import Document
 
-T = TypeVar("T")
 Query = Mapping[str, Any]
 Sort = Sequence[tuple[str, int]]
 Change = UpdateOne | UpdateMany | ReplaceOne[Any]
@@ -43,15 +41,11 @@ class Database:
     def name(self) -> str:
         return self._database.name
 
-    @property
-    def codec_options(self) -> CodecOptions[Document]:
-        return self._database.codec_options
-
-    async def run(self, operation: Callable[[AsyncDatabase[Document]], Awaitable[T]]) -> T:
+    async def run[T](self, operation: Callable[[AsyncDatabase[Document]], Awaitable[T]]) -> T:
         """Run an asyncio operation on pymongo's own database object."""
         return await self.bridge.run(self._persist(operation))
 
-    async def _persist(self, operation: Callable[[AsyncDatabase[Document]], Awaitable[T]]) -> T:
+    async def _persist[T](self, operation: Callable[[AsyncDatabase[Document]], Awaitable[T]]) -> T:
         began = time.monotonic()
         while True:
             try:
@@ -85,7 +79,9 @@ class Database:
     async def find_one(self, collection: str, query: Query, fields: Query | None = None) -> Document | None:
         return await self.run(lambda db: db[collection].find_one(query, fields))
 
-    async def by_id(self, collection: str, ids: Iterable[str], fields: Query | None = None) -> dict[str, Document]:
+    async def by_id[K: (str, bytes)](
+        self, collection: str, ids: Iterable[K], fields: Query | None = None
+    ) -> dict[K, Document]:
         wanted = list(ids)
         found = await self.find(collection, {"_id": {"$in": wanted}}, fields) if wanted else []
         return {document["_id"]: document for document in found}
@@ -97,7 +93,7 @@ class Database:
 
     async def aggregate(self, collection: str, stages: Sequence[Query]) -> list[Document]:
         async def operation(db: AsyncDatabase[Document]) -> list[Document]:
-            return await (await db[collection].aggregate(stages, allowDiskUse=True)).to_list()
+            return await (await db[collection].aggregate(stages, allowDiskUse=True, batchSize=100_000)).to_list()
 
         return await self.run(operation)
 
@@ -142,6 +138,29 @@ class Database:
             return int(result["nMatched"] + result["nUpserted"])
 
         return await self.run(operation) if changes else 0
+
+    async def delete(self, collection: str, query: Query) -> int:
+        return (await self.run(lambda db: db[collection].delete_many(query))).deleted_count
+
+    async def drop_indexes(self, collection: str, names: Sequence[str]) -> None:
+        async def operation(db: AsyncDatabase[Document]) -> None:
+            for name in (await db[collection].index_information()).keys() & set(names):
+                await db[collection].drop_index(name)
+
+        await self.run(operation)
+
+    async def drop(self) -> None:
+        await self.run(lambda db: db.command("dropDatabase"))
+
+    async def sizes(self) -> dict[str, tuple[int, int]]:
+        """The bytes of each collection: of its documents, and on disk with its indexes."""
+        sizes = {}
+        for name in await self.run(lambda db: db.list_collection_names(filter={"type": "collection"})):
+            shards = [
+                each["storageStats"] for each in await self.aggregate(name, [{"$collStats": {"storageStats": {}}}])
+            ]
+            sizes[name] = sum(each["size"] for each in shards), sum(each["totalSize"] for each in shards)
+        return sizes
 
 
 def _duplicates(error: BulkWriteError) -> set[int]:

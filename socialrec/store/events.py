@@ -5,7 +5,7 @@ gives the fresh events and the refused ones, each without a scan of the other.
 """
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 from pymongo import UpdateOne
@@ -13,7 +13,6 @@ from pymongo import UpdateOne
 from socialrec.jsonable import iso
 from socialrec.model import Document
 from socialrec.store.database import Database
-from socialrec.store.tokens import TOKEN_FIELDS
 
 Position = tuple[datetime, str]
 """A token's `social_recorded_at` and address."""
@@ -103,5 +102,12 @@ async def recorded_page(
     if after:
         query["$or"] = [{"social_recorded_at": {"$gt": after[0]}}, {"_id": {"$gt": after[1]}}]
     order = [("social_recorded_at", 1), ("_id", 1)]
-    fields = TOKEN_FIELDS | {"pass_started_at": 1}
-    return await database.run(lambda db: db.tokens.find(query, fields, sort=order, hint=order, limit=limit).to_list())
+    return await database.run(lambda db: db.tokens.find(query, sort=order, hint=order, limit=limit).to_list())
+
+
+async def alerted_among(database: Database, addresses: Iterable[str]) -> Collection[str]:
+    return (await database.by_id("alerts", addresses)).keys()
+
+
+async def note_alerted(database: Database, address: str, at: datetime) -> None:
+    await database.insert("alerts", [{"_id": address, "sent_at": at}])

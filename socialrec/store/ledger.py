@@ -7,7 +7,7 @@ import attrs
 from pymongo import ReplaceOne
 
 from socialrec.model import Document
-from socialrec.store.database import Database, Query
+from socialrec.store.database import Database
 
 
 @attrs.define
@@ -40,8 +40,11 @@ async def write_lines(database: Database, run: str, lines: Mapping[tuple[date, s
     await database.change("ledger", [ReplaceOne({"_id": line["_id"]}, line, upsert=True) for line in documents])
 
 
-async def sum_lines(database: Database, query: Query, by: tuple[str, ...]) -> list[Document]:
-    """The counters of the matching lines, summed for each value of the fields in `by`."""
+async def sum_lines(
+    database: Database, by: tuple[str, ...], *, run: str | None = None, since: date | None = None
+) -> list[Document]:
+    """The counters of one run, or from one day on, summed for each value of the fields in `by`."""
+    query = ({"run": run} if run else {}) | ({"day": {"$gte": since.isoformat()}} if since else {})
     group = {"_id": {name: f"${name}" for name in by}, **{name: {"$sum": f"${name}"} for name in COUNTERS}}
     sums = await database.aggregate("ledger", [{"$match": query}, {"$group": group}, {"$sort": {"_id": 1}}])
     return [total.pop("_id") | total for total in sums]

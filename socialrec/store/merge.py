@@ -1,6 +1,5 @@
-"""How an observation changes a stored row. Each function gives back the same object if nothing changes."""
+"""How one more sighting changes an object's row. Each function gives back the same object if nothing changes."""
 
-from datetime import datetime
 from typing import Any
 
 from socialrec.model import Document, ObjectType, Placed
@@ -16,16 +15,18 @@ _BLANK: dict[ObjectType, Document] = {
     | {"handle_history": [], "unavailable": False, **_COMMON},
     "venue": dict.fromkeys(("url", "title", "description", "created_at", "creator_id")) | _COMMON,
 }
-_MERGED_BY_KEY = ("data", "metrics_latest")
+_NESTED = ("data", "metrics_latest", "owed")
 _REMEMBERED = ("title", "text", "name", "bio", "description", "outbound_urls")
 _REMEMBERED_DATA = ("registrar", "domainCreatedDate", "trackers", "pattern", "addresses", "guard_bot")
+_MADE_FROM_URL = ("search", "intent", "trend")
 
 
 def merge_row(stored: Document | None, placed: Placed) -> Document:
-    """A later observation replaces what it saw. An older one only fills in what is unknown."""
+    """A later sighting replaces what it gives. An older one only fills in what no later one has given."""
     row, at = placed.row, placed.observed_at
     if stored is None:
-        merged = {"_id": row.id, **_BLANK[row.type], **row.fields, "observed_at": at, "first_observed_at": at}
+        blank = {"_id": row.id, **_BLANK[row.type], "observed_at": at, "first_observed_at": at}
+        merged = _overlay(blank, row.fields)
     elif at > stored["observed_at"]:
         merged = _overlay(stored, row.fields) | {"observed_at": at}
         _remember(stored, merged)
@@ -33,14 +34,15 @@ def merge_row(stored: Document | None, placed: Placed) -> Document:
             merged["unavailable"] = False
             merged.pop("unavailable_at", None)
     else:
-        merged = _fill(stored, row.fields)
+        merged = _overlay(stored, _news_in(stored, row.fields, is_tie=at == stored["observed_at"]))
+        merged["first_observed_at"] = min(at, stored["first_observed_at"])
 
     if "owed" in row.fields and at >= merged["observed_at"]:
         merged["owed"] = row.fields["owed"]
-        if not merged["owed"]:
-            merged.pop("owed_since", None)
-        elif stored is None or at > stored["observed_at"] or not stored["owed"]:
+        if merged["owed"]:
             merged.setdefault("owed_since", at)
+        else:
+            merged.pop("owed_since", None)
     if handle := merged.get("handle"):
         names = [handle, *(earlier["handle"] for earlier in merged["handle_history"])]
         merged["handles"] = sorted({handle_key(merged["platform"], name) for name in names})
@@ -52,40 +54,60 @@ def handle_key(platform: str, handle: str) -> str:
 
 
 def _overlay(stored: Document, seen: Document) -> Document:
+    """`empty` lists what was said to be so, which would otherwise look like a blank for an older sighting to fill."""
     merged = stored | seen
-    for name in _MERGED_BY_KEY:
-        if stored[name] and name in seen:
-            known = {key: value for key, value in seen[name].items() if value is not None}
-            merged[name] = seen[name] | stored[name] | known
+    if metrics := seen.get("metrics_latest"):
+        known = {key: count for key, count in metrics.items() if count is not None}
+        merged["metrics_latest"] = metrics | (stored["metrics_latest"] or {}) | known
+    data = seen.get("data", {})
+    merged["data"] = {key: value for key, value in (stored["data"] | data).items() if value is not None}
+    empty = [name for name in _REMEMBERED if name in seen and not seen[name]]
+    empty += [key for key, value in data.items() if value is None]
+    empty += [name for name in stored.get("empty", ()) if name not in seen and name not in data]
+    if empty:
+        merged["empty"] = sorted(set(empty))
+    else:
+        merged.pop("empty", None)
     return merged
 
 
-def _fill(stored: Document, seen: Document) -> Document:
-    merged = stored | {name: value for name, value in seen.items() if name != "owed" and not stored.get(name)}
-    for name in _MERGED_BY_KEY:
-        if stored[name] and name in seen:
-            unknown = {key: value for key, value in seen[name].items() if stored[name].get(key) is None}
-            merged[name] = stored[name] | unknown
-    return merged
+def _news_in(stored: Document, seen: Document, *, is_tie: bool) -> Document:
+    """Of two sightings in one millisecond, the same one wins whichever is merged first."""
+    empty = stored.get("empty", ())
+    news = {
+        name: value
+        for name, value in seen.items()
+        if name not in _NESTED
+        and name not in empty
+        and (not stored.get(name) or (is_tie and value and str(value) > str(stored[name])))
+    }
+    for name in ("data", "metrics_latest"):
+        if name in seen:
+            known = stored[name] or {}
+            news[name] = {
+                key: value for key, value in seen[name].items() if known.get(key) is None and key not in empty
+            }
+    if not news.get("metrics_latest"):
+        news.pop("metrics_latest", None)
+    return news
 
 
 def _remember(stored: Document, merged: Document) -> None:
-    """Keep what was replaced, since earlier tokens linked that version."""
+    """A short record of what was replaced. The observations have all of it."""
     seen = {"observed_at": stored["observed_at"], "replaced_at": merged["observed_at"]}
     replaced = _differing(stored, merged, _REMEMBERED)
     if data := _differing(stored["data"], merged["data"], _REMEMBERED_DATA):
         replaced["data"] = data
-    if replaced:
+    if replaced and merged.get("subtype") not in _MADE_FROM_URL:
         merged["history"] = _bounded([*stored.get("history", ()), replaced | seen], MAX_HISTORY)
     if (handle := stored.get("handle")) and handle.lower() != merged["handle"].lower():
         earlier = stored["handle_history"]
-        since: datetime = earlier[-1]["replaced_at"] if earlier else stored["first_observed_at"]
-        former = {"handle": handle, "first_observed_at": since, **seen}
-        merged["handle_history"] = _bounded([*earlier, former], MAX_POINTS)
+        since = earlier[-1]["replaced_at"] if earlier else stored["first_observed_at"]
+        merged["handle_history"] = [*earlier, {"handle": handle, "first_observed_at": since, **seen}]
 
 
 def _differing(before: Document, after: Document, names: tuple[str, ...]) -> Document:
-    return {name: before[name] for name in names if before.get(name) and before[name] != after[name]}
+    return {name: before[name] for name in names if before.get(name) and before[name] != after.get(name)}
 
 
 def _bounded(versions: list[Any], most: int) -> list[Any]:
@@ -98,6 +120,9 @@ def merge_series(stored: Document | None, placed: Placed) -> Document:
     point = {"observed_at": placed.observed_at, **placed.row.fields["metrics_latest"]}
     if stored is None:
         return {"_id": placed.row.id, "object_id": placed.row.id, "points": [point]}
-    by_time = {known["observed_at"]: known for known in (point, *stored["points"])}
+    points = stored["points"]
+    if placed.observed_at > points[-1]["observed_at"]:
+        return stored | {"points": _bounded([*points, point], MAX_POINTS)}
+    by_time = {known["observed_at"]: known for known in (point, *points)}
     points = _bounded([by_time[at] for at in sorted(by_time)], MAX_POINTS)
     return stored if points == stored["points"] else stored | {"points": points}

@@ -3,18 +3,12 @@
 Liveness is judged on the server's clock, so the clocks of the workers need not agree.
 """
 
+from datetime import datetime
+
 from pymongo import UpdateOne
 
 from socialrec.model import Document
 from socialrec.store.database import Database
-from socialrec.store.tokens import UNCONVERGED
-
-
-async def count_tokens(database: Database) -> Document:
-    return {
-        "tokens": await database.count("tokens"),
-        "unconverged": await database.count("tokens", UNCONVERGED),
-    }
 
 
 async def beat(database: Database, run: str, seconds: float, fields: Document | None = None) -> None:
@@ -25,10 +19,15 @@ async def beat(database: Database, run: str, seconds: float, fields: Document | 
 
 
 async def live_runs(database: Database) -> set[str]:
-    alive = await database.find("runs", {"$expr": {"$gt": ["$alive_until", "$$NOW"]}}, {"_id": 1})
-    return {run["_id"] for run in alive}
+    return set(await heartbeats(database))
 
 
 async def last_run(database: Database) -> Document | None:
     runs = await database.find("runs", {}, sort=[("alive_until", -1)], limit=1)
     return runs[0] if runs else None
+
+
+async def heartbeats(database: Database) -> dict[str, datetime]:
+    """Until when each live run is alive. One that is at work moves its time on."""
+    alive = await database.find("runs", {"$expr": {"$gt": ["$alive_until", "$$NOW"]}}, {"alive_until": 1})
+    return {run["_id"]: run["alive_until"] for run in alive}

@@ -4,41 +4,46 @@ from pymongo import IndexModel
 
 from socialrec.model import ObjectType
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 COLLECTION_OF: dict[ObjectType, str] = {"content": "contents", "account": "accounts", "venue": "venues"}
-
-_OBJECT_KEY = IndexModel(["platform", "platform_key"], unique=True)
+GRAPH = ("tokens", *COLLECTION_OF.values(), "token_links", "metric_series")
+"""The six public collections."""
+LAYERS = {"replies": ("replies", "bodies"), "observations": ("observations",), "graph": GRAPH}
 
 ANY_CASE = {"locale": "en", "strength": 2}
+LAUNCH = "first_transfer_at"
+TRAITS, LATE_TRAITS, IMAGES = "social_urls.traits", "social_urls.late_traits.key", "fingerprints"
+BY_TARGET = [("target", 1), ("observed_at", -1)]
 
-# With the launch time in these, the earlier tokens that share something are counted from the index alone.
-BY_TARGET = ("targets", "first_transfer_at")
-BY_IMAGE = ("fingerprints", "first_transfer_at")
-BY_OBJECT = ("object_id", "role", "first_transfer_at", "token_address")
-BY_MARK = ("marks", "first_transfer_at", "token_address")
+_OBJECT_KEY = IndexModel(["platform", "platform_key"], unique=True)
 
 INDEXES = {
     "tokens": [
         IndexModel("address"),
-        IndexModel("first_transfer_at"),
+        IndexModel(LAUNCH),
         IndexModel(["social_recorded_at", "_id"]),
-        IndexModel(BY_TARGET, partialFilterExpression={"targets": {"$exists": True}}),
-        IndexModel(BY_IMAGE),
-        IndexModel(["symbol", "first_transfer_at"], collation=ANY_CASE),
+        # With the launch time in these, the earlier tokens that share something are counted from the index alone.
+        IndexModel([TRAITS, LAUNCH], partialFilterExpression={TRAITS: {"$exists": True}}),
+        IndexModel([IMAGES, LAUNCH]),
+        IndexModel(LATE_TRAITS, sparse=True),
+        IndexModel(["symbol", LAUNCH], collation=ANY_CASE),
         IndexModel("due_at", sparse=True),
+        IndexModel("owed_since", sparse=True),
         IndexModel("other_statuses", sparse=True),
         IndexModel("event.mark", sparse=True),
     ],
-    "contents": [_OBJECT_KEY, IndexModel("owed_since", sparse=True)],
+    "contents": [_OBJECT_KEY],
     "accounts": [_OBJECT_KEY, IndexModel("handles")],
     "venues": [_OBJECT_KEY],
     "token_links": [
         IndexModel("token_address"),
-        IndexModel(BY_OBJECT),
-        IndexModel(BY_MARK, partialFilterExpression={"marks": {"$exists": True}}),
+        IndexModel("object_id"),
+        IndexModel("marks", partialFilterExpression={"marks": {"$exists": True}}),
     ],
     "metric_series": [IndexModel("object_id")],
+    "observations": [IndexModel(BY_TARGET)],
+    "replies": [IndexModel("paid_for", sparse=True)],
     "parcels": [IndexModel("budget")],
     "jobs": [IndexModel("started_at", expireAfterSeconds=30 * 86400)],
     "runs": [IndexModel("alive_until")],

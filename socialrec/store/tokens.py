@@ -1,58 +1,82 @@
 """The `tokens` collection."""
 
-from collections.abc import Iterable, Sequence, Set
+import secrets
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
-from pymongo import UpdateOne
+from pymongo import UpdateMany, UpdateOne
 
-from socialrec.errors import StoreError
-from socialrec.model import Document, Entry, Profile, Status, Token
+from socialrec.model import Consent, Document, Entry, Status, Token
 from socialrec.model.status import UNSETTLED
-from socialrec.store.database import Database
+from socialrec.store.database import Database, Query, Sort
+from socialrec.store.schema import LAUNCH
 
 UNCONVERGED = {"due_at": {"$exists": True}}
-TOKEN_FIELDS = dict.fromkeys(("symbol", "first_transfer_at", "social_urls", "social_recorded_at", "budget"), 1)
 
-_SPARSE = ("due_at", "other_statuses")
 _STATUS = {status.value: status for status in Status}
+_ANYTHING = Consent()
+_PAGE = 500
+_ALWAYS = {
+    "symbol": "symbol",
+    "launched_at": LAUNCH,
+    "image": "image",
+    "fingerprints": "fingerprints",
+    "name": "name",
+    "description": "description",
+    "creator": "creator",
+    "recorded_at": "social_recorded_at",
+    "source": "source",
+    "junk_links": "junk_links",
+    "stored_at": "stored_at",
+    "budget": "budget",
+    "run": "run",
+}
+"""The stored name of each plain attribute. The next are stored only when they hold something."""
+_WHEN_SET = ("first_recorded_at", "row_digest", "short_links")
 
 
-async def read_tokens(database: Database, addresses: Iterable[str]) -> dict[str, Token]:
-    documents = await database.by_id("tokens", addresses, TOKEN_FIELDS)
-    return {address: to_token(document) for address, document in documents.items()}
-
-
-async def read_for_update(database: Database, addresses: Set[str]) -> dict[str, Document]:
-    documents = await database.by_id("tokens", addresses, TOKEN_FIELDS | dict.fromkeys(("rev", *_SPARSE), 1))
-    if missing := addresses - documents.keys():
-        raise StoreError(f"token {min(missing)} was deleted from MongoDB while it was being recorded")
-    return documents
-
-
-def token_update(document: Document, fields: Document, new_targets: Sequence[str]) -> UpdateOne:
-    """Sets the fields on condition that the token is as `read_for_update` gave it."""
-    absent = [name for name in _SPARSE if fields[name] is None]
-    values = {name: value for name, value in fields.items() if name not in absent}
-    change: Document = {"$set": values | {"rev": document["rev"] + 1}}
-    if stale := [name for name in absent if name in document]:
-        change["$unset"] = dict.fromkeys(stale, 1)
-    if new_targets:
-        change["$addToSet"] = {"targets": {"$each": new_targets}}
-    return UpdateOne({"_id": document["_id"], "rev": document["rev"]}, change)
+class Rewrite(NamedTuple):
+    before: Token
+    after: Token
+    also: Document | None = None
+    """Further fields that the same write sets."""
 
 
 def to_token(document: Document) -> Token:
+    get = document.get
+    consent = get("consent")
     return Token(
         document["_id"],
         document["symbol"],
-        document["first_transfer_at"],
+        document[LAUNCH],
         tuple([_to_entry(entry) for entry in document["social_urls"]]),
         document["social_recorded_at"],
         document["budget"],
+        document["image"],
+        tuple(document["fingerprints"]),
+        get("name"),
+        get("description"),
+        get("creator"),
+        document["source"],
+        document["junk_links"],
+        document["stored_at"],
+        get("first_recorded_at"),
+        tuple([tuple(each) for each in get("short_links", ())]),
+        Consent(consent[0], None if consent[1] is None else frozenset(consent[1]), consent[2])
+        if consent
+        else _ANYTHING,
+        tuple(get("jobs", ())),
+        get("row_digest"),
+        document["run"],
+        document["rev"],
     )
 
 
 def _to_entry(entry: Document) -> Entry:
+    get = entry.get
+    met = tuple(get("observations", ()))
+    traits = [(key, None) for key in get("traits", ())]
     return Entry(
         entry["url"],
         entry["stored_at"],
@@ -61,13 +85,21 @@ def _to_entry(entry: Document) -> Entry:
         entry["resolved_url"],
         entry["attempts"],
         entry["attempted_at"],
-        entry.get("due_at"),
+        get("due_at"),
         entry["links"],
+        get("added_at"),
+        met,
+        tuple(map(tuple, entry["looks"])) if "looks" in entry else (met,) if met else (),
+        get("subject"),
+        get("subtype"),
+        tuple(get("owed", ())),
+        get("owed_since"),
+        (*traits, *[(late["key"], late["since"]) for late in get("late_traits", ())]),
     )
 
 
 def _from_entry(entry: Entry) -> Document:
-    document = {
+    document: Document = {
         "url": entry.url,
         "resolved_url": entry.resolved_url,
         "status": entry.status.value,
@@ -75,39 +107,167 @@ def _from_entry(entry: Entry) -> Document:
         "attempts": entry.attempts,
         "attempted_at": entry.attempted_at,
         "stored_at": entry.stored_at,
+        "added_at": entry.added_at,
         "links": entry.links,
     }
-    if entry.due_at:
-        document["due_at"] = entry.due_at
+    for name, value in (
+        ("due_at", entry.due_at),
+        ("observations", entry.observations),
+        ("subject", entry.subject),
+        ("subtype", entry.subtype),
+        ("owed", entry.owed),
+        ("owed_since", entry.owed_since),
+        ("traits", [key for key, since in entry.traits if not since]),
+        ("late_traits", [{"key": key, "since": since} for key, since in entry.traits if since]),
+    ):
+        if value:
+            document[name] = value
+    if entry.looks != ((entry.observations,) if entry.observations else ()):
+        document["looks"] = entry.looks
     return document
 
 
-def entry_fields(entries: Sequence[Entry]) -> Document:
-    """The entries, and the two sparse fields by which `retry` finds a token. None means that one is absent."""
+def _findable(token: Token) -> Document:
+    """The sparse fields by which `retry` finds a token. None means that one is absent."""
+    entries, consent = token.entries, token.consent
     due = [entry.due_at or entry.stored_at for entry in entries if entry.status in UNSETTLED]
     others = {entry.status.value for entry in entries if entry.status not in (Status.OK, Status.PENDING)}
+    platforms = None if consent.platforms is None else sorted(consent.platforms)
     return {
-        "social_urls": [_from_entry(entry) for entry in entries],
         "due_at": min(due, default=None),
         "other_statuses": sorted(others) or None,
+        "owed_since": max([entry.owed_since for entry in entries if entry.owed_since], default=None),
+        "consent": None if consent == _ANYTHING else (consent.paid, platforms, consent.instagram_owners),
     }
 
 
-def new_document(profile: Profile, token: Token, *, now: datetime, run: str, targets: list[str]) -> Document:
-    sparse = {**entry_fields(token.entries), "targets": targets or None}
+def to_document(token: Token) -> Document:
+    sparse = _findable(token) | {name: getattr(token, name) for name in (*_WHEN_SET, "jobs")}
     return {
-        "_id": profile.address,
-        "address": profile.address,
-        "symbol": profile.symbol,
-        "first_transfer_at": profile.launched_at,
-        "image": profile.image,
-        "fingerprints": profile.fingerprints,
-        "social_recorded_at": token.recorded_at,
-        "source": profile.source,
-        "junk_links": profile.junk,
-        "stored_at": now,
-        "budget": token.budget,
-        "run": run,
-        "rev": 0,
-        **{name: value for name, value in sparse.items() if value is not None},
+        "_id": token.address,
+        "address": token.address,
+        **{field: getattr(token, name) for name, field in _ALWAYS.items()},
+        "social_urls": [_from_entry(entry) for entry in token.entries],
+        "rev": token.rev,
+        **{name: value for name, value in sparse.items() if value},
     }
+
+
+async def insert_tokens(database: Database, tokens: Sequence[tuple[Token, Document]]) -> set[int]:
+    """Each comes with further fields. Gives the positions of those that were there already."""
+    return await database.insert("tokens", [to_document(token) | also for token, also in tokens])
+
+
+async def rewrite_tokens(database: Database, rewrites: Sequence[Rewrite]) -> set[str]:
+    """Each on condition that it is as it was read. Gives the addresses of those that somebody changed first."""
+    mark = secrets.token_hex(6)
+    if await database.change("tokens", [_update(rewrite, mark) for rewrite in rewrites]) == len(rewrites):
+        return set()
+    addresses = [rewrite.before.address for rewrite in rewrites]
+    stored = await database.by_id("tokens", addresses, {"write": 1})
+    return {address for address in addresses if stored.get(address, {}).get("write") != mark}
+
+
+def _update(rewrite: Rewrite, mark: str) -> UpdateOne:
+    before, after, also = rewrite
+    values = {"social_urls": [_from_entry(entry) for entry in after.entries], "rev": before.rev + 1, "write": mark}
+    for name, field in (*_ALWAYS.items(), *zip(_WHEN_SET, _WHEN_SET, strict=True)):
+        if (value := getattr(after, name)) is not getattr(before, name):
+            values[field] = value
+    findable = _findable(after)
+    change = {
+        "$set": values | {name: value for name, value in findable.items() if value} | (also or {}),
+        "$unset": {name: 1 for name, value in findable.items() if not value},
+    }
+    return UpdateOne({"_id": before.address, "rev": before.rev}, change)
+
+
+async def add_to_job(database: Database, job: str, addresses: Sequence[str]) -> None:
+    await database.change("tokens", [UpdateMany({"_id": {"$in": addresses}}, {"$addToSet": {"jobs": job}})])
+
+
+async def delete_tokens(database: Database, addresses: Sequence[str]) -> None:
+    await database.delete("tokens", {"_id": {"$in": addresses}})
+
+
+async def read_tokens(database: Database, addresses: Iterable[str]) -> dict[str, Token]:
+    return {address: to_token(each) for address, each in (await database.by_id("tokens", addresses)).items()}
+
+
+async def read_token(database: Database, address: str) -> Token | None:
+    # Anything else is no address, and may not even be text that MongoDB takes.
+    return (await read_tokens(database, [address])).get(address) if address.isascii() else None
+
+
+async def stored_among(database: Database, addresses: Iterable[str]) -> Collection[str]:
+    return (await database.by_id("tokens", addresses, {"_id": 1})).keys()
+
+
+async def count_tokens(database: Database) -> dict[str, int]:
+    return {"tokens": await database.count("tokens"), "unconverged": await database.count("tokens", UNCONVERGED)}
+
+
+Pages = AsyncIterator[list[Token]]
+
+
+async def _pages(database: Database, query: Query, sort: Sort | None = None, size: int = _PAGE) -> Pages:
+    async for page in database.pages("tokens", query, sort=sort, size=size):
+        yield [to_token(document) for document in page]
+
+
+async def tokens_after(database: Database, after: str = "") -> Pages:
+    """All, by address. Each page is a query of its own, so the caller may take any time over one."""
+    while page := await database.find("tokens", {"_id": {"$gt": after}}, sort=[("_id", 1)], limit=_PAGE):
+        after = page[-1]["_id"]
+        yield [to_token(document) for document in page]
+
+
+def tokens_by_launch(database: Database, period: Document | None) -> Pages:
+    return _pages(database, {LAUNCH: period} if period else {}, [(LAUNCH, 1)], size=2 * _PAGE)
+
+
+def tokens_unfinished(database: Database, statuses: Iterable[Status]) -> Pages:
+    """Those that have not converged, or have an entry with one of these statuses."""
+    return _pages(database, {"$or": [UNCONVERGED, {"other_statuses": {"$in": sorted(statuses)}}]})
+
+
+def tokens_due(database: Database, now: datetime, live_runs: Collection[str]) -> Pages:
+    """Those with an unsettled entry whose time has come, and those that a dead run left unfinished."""
+    due = {"$lte": now}
+    query = {"due_at": due, "$or": [{"run": {"$nin": list(live_runs)}}, {"social_urls.due_at": due}]}
+    return _pages(database, query)
+
+
+def tokens_owed(database: Database, since: datetime) -> Pages:
+    """Those that have been owed a part since then, newest first."""
+    return _pages(database, {"owed_since": {"$gte": since}}, [("owed_since", -1)])
+
+
+class Alike(NamedTuple):
+    """Tokens whose entries have the same statuses."""
+
+    statuses: list[Status]
+    tokens: int
+    junk_links: int
+    without_links: int
+    """For which an upstream was asked and gave none."""
+
+
+async def tally_tokens(database: Database, addresses: Sequence[str]) -> list[Alike]:
+    group = {
+        "_id": "$social_urls.status",
+        "tokens": {"$sum": 1},
+        "junk": {"$sum": "$junk_links"},
+        "linkless": {"$sum": {"$cond": [{"$and": ["$source", {"$eq": ["$social_urls", []]}]}, 1, 0]}},
+    }
+    groups = await database.aggregate("tokens", [{"$match": {"_id": {"$in": addresses}}}, {"$group": group}])
+    return [
+        Alike([_STATUS[name] for name in each["_id"]], each["tokens"], each["junk"], each["linkless"])
+        for each in groups
+    ]
+
+
+async def unread_among(database: Database, addresses: Sequence[str], owed_since: datetime) -> list[Token]:
+    """Those that have not converged, or have been owed a part since then."""
+    query = {"_id": {"$in": addresses}, "$or": [UNCONVERGED, {"owed_since": {"$gte": owed_since}}]}
+    return [to_token(document) for document in await database.find("tokens", query)]

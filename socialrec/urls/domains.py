@@ -1,16 +1,13 @@
 """Whose name a host is, by the Public Suffix List."""
 
-from __future__ import annotations
-
 import functools
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from publicsuffixlist import PublicSuffixList
+lazy from publicsuffixlist import PublicSuffixList
 
 # Services that give out subdomains and are missing from the list's private section.
 _MORE_SHARED_HOSTS = """
-    000webhostapp.com 42web.io bandcamp.com canva.site durable.co durablesites.com eth.limo gamma.site
+    000webhostapp.com 42web.io bandcamp.com beehiiv.com builder-preview.com canva.site dorik.io durable.co
+    durablesites.com eth.limo gamma.site hocoos.com itch.io univer.se
     glitch.me godaddysites.com hostingersite.com jimdosite.com medium.com mystrikingly.com neocities.org
     odoo.com onepage.me renderforestsites.com site123.me sol.best squarespace.com substack.com tiiny.site
     tilda.ws tumblr.com webby.fun webnode.page weebly.com wordpress.com
@@ -21,7 +18,6 @@ _RESERVED_FOR_EXAMPLES = ("example", "test")
 
 @functools.cache
 def _suffixes(*, only_icann: bool) -> PublicSuffixList:
-    from publicsuffixlist import PublicSuffixList
 
     return PublicSuffixList(only_icann=only_icann)
 

@@ -3,16 +3,17 @@
 import trio
 from trio.testing import wait_all_tasks_blocked
 
-from actors import Batcher, KeyedLock, Mailbox, Pool, Reply
+from actors import Batcher, KeyedLock, Lull, Mailbox, Pool, Promise
 
 
 async def test_mailbox_gives_all_that_waits_up_to_a_limit():
     mailbox = Mailbox()
     for number in range(5):
         mailbox.post(number)
-    mailbox.post("urgent", first=True)
-    assert await mailbox.take(4) == ["urgent", 0, 1, 2]
-    assert await mailbox.take() == [3, 4]
+    mailbox.post("urgent", urgent=True)
+    mailbox.post("urgent too", urgent=True)
+    assert await mailbox.take(4) == ["urgent", "urgent too", 0, 1]
+    assert await mailbox.take() == [2, 3, 4]
 
 
 async def test_full_mailbox_holds_a_sender_until_the_reader_takes(autojump_clock, nursery):
@@ -40,20 +41,34 @@ async def test_take_gives_nothing_at_its_timeout(autojump_clock):
     assert trio.current_time() == 3
 
 
-async def test_mailbox_is_idle_only_while_its_reader_waits(nursery):
-    mailbox = Mailbox()
-    assert not mailbox.idle
-    nursery.start_soon(mailbox.take)
+async def test_lull_comes_when_a_message_has_passed_through_every_actor(autojump_clock, nursery):
+    outer = Lull()
+    lull = Lull(within=outer)
+    first, second = Mailbox(lull=lull), Mailbox(lull=lull)
+
+    async def actor(mailbox, forward):
+        while True:
+            for message in await mailbox.take():
+                await trio.sleep(1)
+                forward(message)
+
+    nursery.start_soon(actor, first, second.post)
+    nursery.start_soon(actor, second, lambda _: None)
     await wait_all_tasks_blocked()
-    assert mailbox.idle
-    mailbox.post(1)
-    assert not mailbox.idle
+    assert lull and outer
+    first.post("work")
+    assert not lull and not outer
+    await outer.wait()
+    assert trio.current_time() == 2
+    with trio.move_on_after(5) as scope:
+        await lull.wait_next()
+    assert scope.cancelled_caught
 
 
-async def test_reply_can_be_given_before_it_is_awaited():
-    reply = Reply()
-    reply.give(7)
-    assert await reply.wait() == 7
+async def test_promise_can_be_given_before_it_is_awaited():
+    promise = Promise()
+    promise.give(7)
+    assert await promise.wait() == 7
 
 
 def test_first_to_join_holds_the_key_and_gets_every_waiter_back():

@@ -108,7 +108,7 @@ async def test_input_that_fails_midway_keeps_what_came_before(world):
 
 
 async def test_stream_gives_each_token_once_even_to_a_slow_reader(world, monkeypatch):
-    monkeypatch.setattr("socialrec.pipeline.passes.WINDOW", 20)
+    monkeypatch.setattr("socialrec.pipeline.passes.actor.WINDOW", 20)
     monkeypatch.setattr("socialrec.api.results._IN_MEMORY", 10)
     rows = list(sample_tokens(300))
     async with world.recorder() as recorder, recorder.stream(rows) as stream:
@@ -201,7 +201,7 @@ async def test_each_sandbox_from_python_has_a_fresh_database_and_no_real_key(wor
 
 
 def test_all_providers_at_full_speed_leave_connections_for_the_upstreams(settings):
-    pools = {(s.platform, s.provider.name): s.provider.concurrency for s in Catalog(settings).services.values()}
+    pools = {s.provider.name: s.provider.concurrency for s in Catalog(settings).services.values()}
     assert sum(pools.values()) <= MAX_CONNECTIONS - 16
 
 

@@ -143,7 +143,7 @@ async def test_changed_or_silent_api_fails_its_check(world, effect):
 
 
 async def test_changed_actor_fails_only_its_own_platform(world):
-    await world.sandbox.fail("apify", "no_identity", target="instagram")
+    await world.sandbox.fail("apify", "no_identity", actor="apify~instagram-scraper")
     [failed] = [finding for finding in (await examined(world)).findings if finding.state == "failed"]
     assert (failed.name, failed.platforms) == ("apify", ("ig",)) and "API may have changed" in failed.detail
 
@@ -184,5 +184,5 @@ async def test_rabbitmq_is_tried_with_its_password_and_no_event_becomes_owed(wor
 async def test_sandbox_needs_no_key_and_uses_its_own_database(world):
     done = await world.command("doctor", "--sandbox", "--live", gateway=None, **NO_KEYS)
     world.db.client.drop_database(f"{world.db.name}_sandbox")
-    assert done.returncode == 0 and "Spent $0.03645 in the sandbox." in done.stdout
+    assert done.returncode == 0 and "Spent $0.03655 in the sandbox." in done.stdout
     assert world.db.ledger.find_one() is None

@@ -11,9 +11,11 @@ import pytest
 import trio
 
 from socialrec import Policy, Settings
+from socialrec.platforms import all_keys
 from socialrec.sandbox.facts import Page
 from socialrec.sandbox.samples import sample_tokens
-from tests.support.world import token
+from tests.support.reading import launch
+from tests.support.world import token, write_tokens
 
 ROOT = Path(__file__).parents[2]
 
@@ -79,10 +81,17 @@ async def test_platform_of_one_module_takes_over_old_entries_in_one_request(worl
     }
     await world.assert_clean()
 
+    later = tmp_path / "later.jsonl"
+    first, second = (launch(minute, "https://bsky.app/profile/frog.example") for minute in (1, 2))
+    environment = world.environment() | {"PYTHONPATH": str(tmp_path)}
+    await python(registered, environment, "record", write_tokens(later, [first, second]))
+    shown = "\n".join(await python(registered, environment, "show", second["address"]))
+    assert "Bluesky account @frog.example" in shown and "1 earlier recorded token claimed this account" in shown
+
 
 def test_every_setting_is_documented():
     page = (ROOT / "docs" / "settings.md").read_text()
-    names = {*attrs.fields_dict(Settings), *attrs.fields_dict(Policy)} - {"policy"}
+    names = {*attrs.fields_dict(Settings), *attrs.fields_dict(Policy), *all_keys()} - {"policy", "keys"}
     assert {name for name in names if f"`{name}`" not in page} == set()
 
 

@@ -116,9 +116,9 @@ async def test_a_period_includes_its_start_and_not_its_end(world):
     period = {"start": LAUNCH + timedelta(minutes=1), "end": LAUNCH + timedelta(minutes=2)}
     for table in ("signals", "entries", "tokens"):
         assert [row["address"] for row in await exported(world, table, **period)] == [rows[1]["address"]]
-    for table in ("contents", "metric_series"):
+    for table, count in (("contents", 3), ("metric_series", 6)):
         assert await exported(world, table, **period) == []
-        assert len(await exported(world, table, start=LAUNCH)) == 3
+        assert len(await exported(world, table, start=LAUNCH)) == count
     with pytest.raises(InputError, match="before its end"):
         await exported(world, start=period["end"], end=period["start"])
     with pytest.raises(InputError, match="no table 'budgets'"):

@@ -10,7 +10,7 @@ import pytest
 from socialrec.errors import InputError
 from socialrec.inputs import to_token_row, with_description_links
 from socialrec.model import TokenRow
-from socialrec.pipeline.profiles import completed
+from socialrec.pipeline.intake.profiles import completed
 
 MINT, POOL, DEV = (letter * 40 + "pump" for letter in "ABC")
 SOL = "So11111111111111111111111111111111111111112"

@@ -4,13 +4,13 @@ import gzip
 import random
 import tracemalloc
 import zlib
+from compression import zstd
 from contextlib import suppress
 from functools import cache, partial
 
 import brotli
 import pytest
 import trio
-from backports import zstd
 from hypothesis import given
 from hypothesis import strategies as st
 

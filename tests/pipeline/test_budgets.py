@@ -6,10 +6,9 @@ from decimal import Decimal
 import trio
 
 from actors import together
-from socialrec.pipeline import turn
 from socialrec.reports.spend import spend
 from socialrec.sandbox.samples import sample_tokens
-from socialrec.store import open_database
+from socialrec.store import leases, open_database
 from tests.support.urls import channel, profile, tiktok, tweet
 from tests.support.world import eventually, token, write_tokens
 
@@ -106,7 +105,7 @@ async def test_job_finishes_though_a_worker_that_spent_on_it_lives_on(world):
 
 async def test_stop_while_an_intent_is_being_journalled_frees_no_money_twice(world, monkeypatch):
     monkeypatch.setattr("socialrec.platforms.apify.runs.SETTLE_SECONDS", 0)
-    rows, write_intent = [token(tiktok(number)) for number in range(20)], turn.write_intent
+    rows, write_intent = [token(tiktok(number)) for number in range(20)], leases.write_intent
     with trio.CancelScope() as scope, monkeypatch.context() as patch:
 
         async def stop_before_the_reply(*arguments):
@@ -114,7 +113,7 @@ async def test_stop_while_an_intent_is_being_journalled_frees_no_money_twice(wor
             scope.cancel()
             await trio.sleep_forever()
 
-        patch.setattr(turn, "write_intent", stop_before_the_reply)
+        patch.setattr(leases, "write_intent", stop_before_the_reply)
         await world.record(*rows, budget="0.02")
     for _ in range(2):
         await world.record(*rows, budget="0.02")

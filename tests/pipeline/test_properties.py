@@ -75,6 +75,5 @@ async def test_invariants_hold(world, seed):
     world.move_clock(hours=2)
     summary = await world.record(*rows)
     await world.assert_clean()
-    repeated = [lookup for provider in PAID for lookup in await world.sandbox.lookups(provider, repeated=True)]
-    assert [lookup for lookup in repeated if lookup.id != "20"] == []  # Tweet 20 is the probe.
+    assert await world.paid_twice() == []
     assert summary.converged == len(rows)

@@ -6,7 +6,7 @@ import pytest
 import trio
 
 from actors import together
-from socialrec.pipeline import gate
+from socialrec.pipeline.providers import gate
 from socialrec.sandbox.facts import InstagramPost, InstagramUser, Page, Tweet, XUser
 from socialrec.sandbox.samples import sample_tokens
 from tests.support.urls import channel, instagram, profile, site, tiktok, tweet
@@ -29,7 +29,7 @@ async def test_trouble_for_a_while_changes_nothing_in_the_end(world, status):
     await world.sandbox.heal()
     assert (await world.record(*rows)).complete
     assert world.graph() == reference
-    assert (await world.sandbox.bill()).paid_repeats == 0
+    assert await world.paid_twice() == []
     await world.assert_clean()
 
 
@@ -150,7 +150,7 @@ async def test_broken_actor_is_an_outage_and_one_bad_input_is_not(world):
     assert (world.entry(row)["reason"], world.entry(row)["attempts"]) == ("outage", 0)
     assert len(await world.sandbox.apify_runs()) == 2
     await world.sandbox.heal()
-    await world.sandbox.fail("apify", "failed_run", times=1)
+    await world.sandbox.fail("apify", "failed_run", target=tiktok(1).rpartition("/")[2])
     await world.retry()
     assert (world.entry(row)["status"], world.entry(row)["attempts"]) == ("error", 1)
     assert sum(line["spent"] for line in world.db.ledger.find()) == (await world.sandbox.bill()).usd * 10**6
@@ -168,7 +168,7 @@ async def test_post_that_waits_for_its_owner_is_not_looked_up_again_and_lost(wor
 
 async def test_author_from_a_tweet_outlasts_the_failure_of_its_own_look_up(world):
     await world.sandbox.script(Tweet("7", author="user_1"), XUser("user_1", bio="hello"))
-    await world.sandbox.fail("twitterapi", "hang", path="user/info")
+    await world.sandbox.fail("twitterapi", "hang", path="user/info", target="user_1")
     row = token(profile(1))
     async with world.recorder(request_seconds=2) as recorder, trio.open_nursery() as nursery:
         nursery.start_soon(recorder.record, row)
@@ -180,12 +180,12 @@ async def test_author_from_a_tweet_outlasts_the_failure_of_its_own_look_up(world
 async def test_author_that_calls_off_a_free_look_up_is_stored(world):
     await world.sandbox.script(Tweet("7", author="user_1"), XUser("user_1", bio="hello"))
     await world.record(token("https://x.com/user_1/status/7"), token(profile(1)), x_api_key=None, rate_scale=0.05)
-    assert world.db.targets.find_one({"_id": "x_profile:user_1"})["answer"]
+    assert world.observations("x_profile:user_1")
 
 
 async def test_flood_of_slow_short_links_stays_within_the_windows(world, monkeypatch):
-    monkeypatch.setattr("socialrec.pipeline.passes.WINDOW", 10)
-    monkeypatch.setattr("socialrec.pipeline.expansion._MOST_UNANSWERED", 10)
+    monkeypatch.setattr("socialrec.pipeline.passes.actor.WINDOW", 10)
+    monkeypatch.setattr("socialrec.pipeline.intake.short_links._MOST_UNANSWERED", 10)
     await world.sandbox.fail("shortlinks", "hang")
     async with world.recorder(expand_seconds=0.1) as recorder, trio.open_nursery() as nursery:
         nursery.start_soon(recorder.record_many, [token(f"https://bit.ly/a{number}") for number in range(100)])
@@ -205,7 +205,7 @@ async def test_owed_part_is_given_up_after_seven_days(world):
 
 
 async def test_stalled_platform_holds_up_no_other_and_overflows_into_the_store(world, monkeypatch):
-    monkeypatch.setattr("socialrec.pipeline.passes.WINDOW", 6)
+    monkeypatch.setattr("socialrec.pipeline.passes.actor.WINDOW", 6)
     await world.sandbox.fail("telegram", "hang")
     rows = [token(channel(number), profile(number), tweet(number)) for number in range(60)]
     async with world.recorder() as recorder, trio.open_nursery() as nursery:

@@ -121,7 +121,7 @@ def test_an_item_without_its_identity_is_invalid_and_kept(scraper, key, item):
         (tiktok.PROFILES, {"input": "1", "errorCode": "PROFILE_EMPTY"}, "blocked", "empty_profile"),
         (tiktok.PROFILES, {"input": "1", "note": "No videos"}, "blocked", "empty_profile"),
         (instagram.POSTS, {"url": "/reel/1/", "error": "no_items"}, "blocked", "private_or_empty"),
-        (instagram.POSTS, {"inputUrl": "/p/1/", "error": "restricted_page"}, "blocked", "restricted"),
+        (instagram.POSTS, {"inputUrl": "/p/1/", "error": "restricted_page"}, "error", "restricted"),
         (instagram.PROFILES, {"url": "https://instagram.com/1", "error": "new"}, "error", "actor_error"),
     ],
 )
@@ -254,7 +254,7 @@ def test_recorded_reddit_post_is_not_mistaken_for_its_comment():
     post = fields_of(found)["content"]
     assert post["metrics_latest"] == {"likes": 0, "replies": 7}
     assert (post["data"]["author"], post["data"]["subreddit"]) == ("example_user1", "investimentos")
-    assert "outbound_urls" not in post, "its own permalink is no outbound link"
+    assert post["outbound_urls"] == [], "its own permalink is no outbound link"
     assert "media_urls" not in post, "the subreddit's icon is not the post's image"
 
 

@@ -7,7 +7,7 @@ import bson
 import pytest
 import trio
 
-from socialrec.model import Answer, Hold, Status, to_usd, utc_now
+from socialrec.model import Hold, Observation, Status, to_usd, utc_now
 from socialrec.platforms import instagram
 from socialrec.platforms.apify import api, runs
 from socialrec.platforms.contract import Doubt, NotStarted, Paused
@@ -218,7 +218,7 @@ async def test_after_a_stop_in_mid_start_each_call_finds_its_own_run_even_for_so
     second = await note_of_interrupted_start(rig, *VIDEOS[1:]) | {"after": first["after"]}
     [result] = await rig.ask("tiktok_video", VIDEOS[2], resumed=second)
     _, run = await rig.sandbox.apify_runs()
-    assert (result.status, rig.call.notes[-1]["run"], rig.call.charges) == (Status.OK, run.id, [])
+    assert (result.status, rig.call.notes[-1]["run"], rig.call.charges) == (Status.OK, run.id, [2])
 
 
 async def test_an_input_is_known_again_when_apify_has_added_defaults(rig):
@@ -275,12 +275,13 @@ async def test_a_tiktok_link_to_the_home_page_is_dead(rig):
     assert statuses(await rig.fetch([classify("https://vm.tiktok.com/ZMabcdefg").target])) == [Status.NOT_FOUND]
 
 
-async def test_each_platform_has_a_probe_that_answers(rig):
+async def test_each_route_has_a_probe_that_answers(rig):
     await rig.sandbox.configure(plain=False)
     providers = [provider for provider in providers_with(rig.settings) if provider.name == "apify"]
     assert len(providers) == 3
     for provider in providers:
-        assert statuses(await rig.fetch([provider.probe])) == [Status.OK]
+        for route in provider.routes:
+            assert statuses(await rig.fetch([route.probe])) == [Status.OK]
 
 
 def test_without_a_token_apify_names_the_missing_setting():
@@ -292,5 +293,5 @@ async def test_an_instagram_owner_is_planned_and_asked_for_only_if_the_policy_wa
     rig.settings = attrs.evolve(rig.settings, policy=Policy(instagram_owners=owners))
     link = classify(f"https://www.instagram.com/p/{CODES[0]}")
     [post] = await rig.fetch([link.target])
-    bundle = instagram.PLATFORM.gather(link, {link.target: Answer(post, utc_now())}.get, rig.settings)
+    bundle = instagram.PLATFORM.gather(link, {link.target: Observation(link.target, post, utc_now())}.get, rig.settings)
     assert (bundle is None) == bool(rig.route("instagram_post").leads_to) == owners

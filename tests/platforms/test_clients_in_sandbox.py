@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import attrs
 import pytest
 
-from socialrec.model import Answer, Status, Target, to_usd, utc_now
+from socialrec.model import Observation, Status, Target, to_usd, utc_now
 from socialrec.net import open_http
 from socialrec.platforms import all_platforms
 from socialrec.platforms.gather import follow
@@ -32,7 +32,8 @@ class Reader:
         route, call = route_of(platform.providers(self.settings), targets[0].kind), RecordingCall(self.http)
         results = await route.fetch(call, targets)
         self.spent += sum(route.price.of(items) for items in call.charges)
-        self.answers |= {target: Answer(result, utc_now()) for target, result in (call.extras | results).items()}
+        found = call.extras | results
+        self.answers |= {target: Observation(target, result, utc_now(), "id") for target, result in found.items()}
 
     async def bundle(self, url):
         link = classify_raw(url)

@@ -132,7 +132,7 @@ async def test_a_server_error_is_for_the_probe_to_judge(rig):
     await rig.sandbox.fail("github", 502, times=1)
     with pytest.raises(Doubt, match="http_502"):
         await rig.ask("github_repo", "ann/frog")
-    assert (await rig.fetch([client.providers(Settings())[0].probe]))[0].status is Status.OK
+    assert (await rig.fetch([client.providers(Settings())[0].routes[0].probe]))[0].status is Status.OK
 
 
 @pytest.mark.parametrize(("read", "reply"), [(parse.read_repo, REPO), (parse.read_owner, USER)])

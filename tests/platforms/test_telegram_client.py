@@ -205,10 +205,10 @@ def test_the_recorded_bot_and_user_are_accounts():
     assert (bot.id, bot.fields["name"], bot.fields["data"]["bot"]) == ("account:tg:frogs", "BotFather", True)
     assert bot.fields["metrics_latest"] == {"monthly_users": 8_122_955}
     assert bot.fields["bio"].startswith("BotFather is the one bot")
-    assert (person.fields["name"], person.fields["data"]["bot"], "bio" in person.fields) == (
+    assert (person.fields["name"], person.fields["data"]["bot"], person.fields["bio"]) == (
         "Example User",
         False,
-        False,
+        None,
     )
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from socialrec.model import Answer, Hold, Result, Status
+from socialrec.model import Hold, Observation, Result, Status
 from socialrec.platforms import rows
 from socialrec.platforms.links import classify
 from socialrec.platforms.web.assemble import gather
@@ -31,7 +31,7 @@ def gathered(url="https://frog.com/", **changes):
     def ask(target):
         asked.append(target)
         result = (GOOD | changes)[target.kind]
-        return result and Answer(result, NOON + timedelta(minutes=len(asked)))
+        return result and Observation(target, result, NOON + timedelta(minutes=len(asked)), "id")
 
     return gather(classify(url), ask, Settings()), asked
 
@@ -123,7 +123,7 @@ def test_a_dead_page_with_a_registration_is_ok_and_claims_nothing_about_the_page
     fields = fields_of(gathered(page=GONE)[0])
     assert (fields["platform_key"], fields["owed"], fields["data"]["pageStatus"]) == (
         "frog.com",
-        [],
+        ["page"],
         "not_found",
     )
     assert (fields["data"]["registrar"], "pattern" in fields["data"]) == ("NameSilo, LLC", False)

@@ -12,7 +12,8 @@ from socialrec.platforms.links import classify, to_canonical
 from socialrec.platforms.web import marks
 from socialrec.platforms.web.client import providers
 from socialrec.platforms.web.feed import read_feed
-from socialrec.platforms.web.page import MAX_LINKS, MAX_TEXT, Fetched, read_page
+from socialrec.platforms.web.page import read_page
+from socialrec.platforms.web.shown import MAX_LINKS, MAX_TEXT, Fetched, Shown
 from socialrec.settings import Settings
 from tests.net.world import endlessly, no_such_name, redirect, reply
 from tests.support.scripted import Script, assert_storable, html_reply
@@ -39,7 +40,9 @@ ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><entry><title>Frog &amp; toa
 
 
 def read(html):
-    return read_page(Fetched("frog.example", HOME, HOME, "frog.example", "text/html", html.encode(errors="replace")))
+    return read_page(
+        Shown(Fetched("frog.example", HOME, HOME, "frog.example", "text/html", html.encode(errors="replace")))
+    )
 
 
 def fields_of(html):
@@ -64,6 +67,7 @@ async def test_a_page_gives_its_text_links_trackers_and_addresses():
         "media_urls": ["https://frog.example/frog.png"],
         "data": {
             "contentType": "text/html",
+            "finalUrl": None,
             "pattern": "landing",
             "description": "A frog.",
             "trackers": ["G-ABC123XYZ9"],
@@ -83,8 +87,6 @@ async def test_a_page_gives_its_text_links_trackers_and_addresses():
             '<div id="root"></div><noscript>' + PROSE + '</noscript><script src="/app.js"></script>',
             "app_shell",
         ),
-        ("<h1>This domain is for sale!</h1>", "parked"),
-        ('<script>window.location.href="/lander"</script>', "parked"),
         (f"{PROSE} Someone should buy this domain.", "landing"),
         ('<a href="https://x.com/frog">Follow</a><script src="/a.js"></script>', "landing"),
         ("Coming soon", "none"),
@@ -102,6 +104,8 @@ def test_the_pattern_of_a_page(html, pattern):
         '<meta name="citation_publication_date" content="2026/01/02">',
         '<meta name="date" content="soon"><script>{"datePublished": "2026-01-02"}</script>',
         '<time datetime="2026-01-02"></time>',
+        '<meta property="article:published_time" content="Fri, 02 Jan 2026 00:00:00 GMT">',
+        '<meta property="article:published_time" content="0001-01-01T00:00:00Z"><time datetime="2026-01-02"></time>',
     ],
 )
 def test_an_article_gives_its_date_and_its_own_text(date):
@@ -197,8 +201,9 @@ async def test_a_dead_name_is_not_found_only_if_the_probe_answers():
 
 
 async def test_a_name_of_a_private_address_is_blocked():
-    result, script = await visit({}, names={"frog.example": ["10.0.0.1"]})
-    assert (result, script.world.dialled) == (Result(Status.BLOCKED, "private_address"), [])
+    with pytest.raises(Doubt) as raised:  # A resolver in trouble may say so of every name, so a control decides.
+        await visit({}, names={"frog.example": ["10.0.0.1"]})
+    assert raised.value.result == Result(Status.BLOCKED, "private_address")
 
 
 async def test_an_endless_page_is_cut_and_read():

@@ -412,10 +412,7 @@ async def test_the_recorded_quote():
     assert content.fields["quoted_id"] == quoted.id
     assert quoted.fields["text"].endswith("It's just the beginning.")
     assert [url.partition("?")[0][-4:] for url in quoted.fields["media_urls"]] == [".jpg", ".mp4"]
-    assert {target.key for target in script.call.extras if target.kind == "x_profile"} == {
-        "solana",
-        "colosseum",
-    }
+    assert not [target for target in script.call.extras if target.kind == "x_profile"], "their websites are left out"
 
 
 async def test_the_recorded_link_to_an_article():
@@ -468,5 +465,5 @@ async def test_the_recorded_free_tweets():
     assert content.fields["metrics_latest"] == {
         "likes": 133296, "replies": 835, "reposts": 6809, "quotes": 502, "views": 34495903, "bookmarks": 13454
     }  # fmt: skip
-    assert (len(content.fields["media_urls"]), "outbound_urls" in content.fields) == (2, False)
+    assert (len(content.fields["media_urls"]), content.fields["outbound_urls"]) == (2, [])
     assert author.fields["metrics_latest"]["followers"] == 6109424

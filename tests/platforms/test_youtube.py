@@ -129,7 +129,7 @@ async def test_a_server_error_is_for_the_probe_to_judge(rig):
     await rig.sandbox.fail("youtube", 500, body="<html>", times=1)
     with pytest.raises(Doubt, match="http_500"):
         await rig.ask("youtube_video", IDS[0])
-    assert (await rig.fetch([client.providers(rig.settings)[0].probe]))[0].status is Status.OK
+    assert (await rig.fetch([client.providers(rig.settings)[0].routes[0].probe]))[0].status is Status.OK
 
 
 def test_without_a_key_the_missing_setting_is_named():

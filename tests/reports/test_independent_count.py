@@ -11,13 +11,15 @@ from collections import defaultdict
 from datetime import datetime
 from urllib.parse import unquote, urlsplit
 
-from socialrec.reports.facts import read_facts
+from socialrec.platforms.web.sites import own_domain
+from socialrec.reports.reading import read_facts
 from socialrec.reports.sharing import Timelines
 from socialrec.reports.signals import signals_of
 from socialrec.reports.token import token_report
 from socialrec.sandbox.invent import base58
 from socialrec.sandbox.samples import sample_tokens
 from socialrec.store import open_database
+from socialrec.store.tokens import to_token
 from tests.support.shared import shared_file
 
 RAW = {
@@ -50,6 +52,12 @@ def from_collections(db):
         for token in db.tokens.find()
         for entry in token["social_urls"]
     }
+    for token in db.tokens.find():  # A site that could not be read is still a link.
+        for entry in (entry for entry in token["social_urls"] if entry["status"] not in ("ok", "unsupported")):
+            parts = urlsplit(leads_to[token["address"], entry["url"]])
+            if parts.path == "/" and not parts.query and not parts.fragment:
+                host = parts.netloc.removeprefix("www.")
+                yield "raw", f"site:{own_domain(host) or host}", token["address"]
     for link in db.token_links.find({"link_depth": 0}):
         address, id = link["token_address"], link["object_id"]
         url = leads_to[address, link["entry_url"]]
@@ -80,8 +88,8 @@ async def check(world, rows):
     async with open_database(world.settings) as database:
         timelines = Timelines(database)
         async for page in database.pages("tokens", {}):
-            tokens = await read_facts(database, page)
-            batch = await signals_of(database, tokens, timelines)
+            tokens = await read_facts(database, [to_token(each) for each in page])
+            batch = await signals_of(tokens, timelines)
             for token, signals in zip(tokens, batch, strict=True):
                 for signal in signals:
                     is_reuse = signal.name.endswith(("_reused", "_claimed"))

@@ -261,9 +261,11 @@ async def test_url_gives_its_status_and_rows_within_its_calls(world, case, recor
         assert await requests(world) == 0 and was_not_tried(entry)
 
     counts = [db[name].count_documents({}) for name in ("contents", "accounts", "venues")]
-    assert all(map(fits, counts, case.rows)), counts
+    assert all(map(fits, counts, case.rows, strict=True)), counts
     assert db.token_links.count_documents({}) == sum(counts)
-    assert fits(db.metric_series.count_documents({}), case.series)
+    assert fits(db.metric_series.count_documents({"_id": {"$regex": "^content:"}}), case.series)
+    for row in (*db.accounts.find(), *db.venues.find()):
+        assert bool(db.metric_series.find_one({"_id": row["_id"]})) == bool(row["metrics_latest"])
     if case.subtypes:
         subtypes = {row["subtype"] for type in ("content", "venue") for row in objects(world, entry, type)}
         assert subtypes <= set(case.subtypes)

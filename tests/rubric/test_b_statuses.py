@@ -3,7 +3,7 @@
 import trio
 
 from socialrec.sandbox.facts import Tweet
-from tests.rubric.cases import case, requests, standing, was_not_tried
+from tests.rubric.cases import case, requests, standing, times_asked, was_not_tried
 from tests.support.urls import channel, instagram, site, tiktok, tweet
 from tests.support.world import token
 
@@ -16,9 +16,9 @@ async def test_deleted_tweet_is_not_found_and_asked_for_once(world, case):
     first = await world.entry_for(DELETED)
     assert standing(first) == ("not_found", 1) and first["attempted_at"]
     assert world.links(first) == []
-    assert await world.calls() == 1
+    assert (await times_asked(world, "twitterapi", "404"), await world.calls()) == (1, 2), "the other is a probe"
     assert standing(await world.entry_for(DELETED)) == ("not_found", 0)
-    assert await world.calls() == 1
+    assert await world.calls() == 2
 
 
 @case("B-02")
@@ -41,11 +41,12 @@ async def test_fifth_attempt_on_a_deleted_tweet_exhausts_it(world, case):
     for attempt in (2, 3, 4, 5):
         await world.retry("not_found")
         assert standing(world.entry(entry)) == ("exhausted" if attempt == 5 else "not_found", attempt)
-    assert await world.calls() == 5
+    assert await times_asked(world, "twitterapi", "404") == 5
+    await world.sandbox.clear_bill()
     await world.retry()
     await world.retry("not_found")
     assert standing(world.entry(entry)) == ("exhausted", 5)
-    assert await world.calls() == 5
+    assert await world.calls() == 0
 
 
 @case("B-05")

@@ -16,7 +16,7 @@ async def test_broken_reply_is_invalid_and_kept_for_diagnosis(world, case):
         await world.sandbox.fail("twitterapi", effect, target=f"user_{number}")
         entry = await world.entry_for(profile(number))
         assert standing(entry) == ("invalid", 1) and world.links(entry) == []
-        assert world.db.targets.find_one({"_id": f"x_profile:user_{number}"})["failure"]["reply"].startswith("{")
+        assert world.observations(f"x_profile:user_{number}")[0]["excerpt"].startswith("{")
 
 
 @case("F-02")
@@ -27,7 +27,7 @@ async def test_series_keeps_the_first_point_and_the_latest_199(world, case):
             await recorder.refresh([row])
             times.append(world.db.contents.find_one()["observed_at"])
     assert len(set(times)) == await world.calls() == 203
-    [series] = world.db.metric_series.find()
+    [series] = world.db.metric_series.find({"_id": "content:x:101"})
     assert [point["observed_at"] for point in series["points"]] == [times[0], *times[-199:]]
 
 

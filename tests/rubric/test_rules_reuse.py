@@ -6,7 +6,7 @@ import pytest
 
 from socialrec.sandbox.facts import Page, Tweet, XUser
 from tests.rubric.cases import PAST_BACKOFF, object_ids, objects, requests, standing, times_asked
-from tests.support.urls import channel, profile, site, tweet
+from tests.support.urls import channel, profile, tweet
 from tests.support.world import token
 
 
@@ -38,8 +38,8 @@ async def test_answer_is_reused_for_14_days_and_reuse_does_not_restart_the_clock
     assert (await world.entry_for(url))["attempts"] == 1
 
 
-@pytest.mark.parametrize(("url", "attempts"), [(profile(1), 1), (site(1), 1), (tweet(1), 0)])
-async def test_launch_over_an_hour_after_an_answer_asks_again_about_handles_and_sites_only(world, url, attempts):
+@pytest.mark.parametrize(("url", "attempts"), [(profile(1), 1), (tweet(1), 0)])
+async def test_launch_over_an_hour_after_an_answer_asks_again_about_paid_handles_only(world, url, attempts):
     observed_at = (await world.entry_for(url))["attempted_at"]
     world.move_clock(hours=2)
     launches = [None, *(observed_at + timedelta(minutes=minutes) for minutes in (-10_000, 59))]

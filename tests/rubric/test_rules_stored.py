@@ -174,7 +174,10 @@ async def test_hidden_counts_are_null(world):
     )
     await world.record(token("https://www.instagram.com/p/DAbCdEfGhIj/", "https://youtu.be/AbCdEfGhIjk"))
     assert [row["metrics_latest"]["likes"] for row in world.db.contents.find()] == [None, None]
-    assert [series["points"][0]["likes"] for series in world.db.metric_series.find()] == [None, None]
+    assert [each["points"][0]["likes"] for each in world.db.metric_series.find({"_id": {"$regex": "^con"}})] == [
+        None,
+        None,
+    ]
     assert world.db.accounts.find_one({"platform": "yt"})["metrics_latest"]["followers"] is None
 
 

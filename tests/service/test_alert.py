@@ -42,6 +42,7 @@ async def handled(client, count, outcomes=("alerted", "no_alert", "dead")):
 
 async def test_only_a_fresh_launch_on_a_new_namesilo_domain_alerts_and_only_once(world, peer, alerting):
     wanted = [await launch(world, "fresh.com"), await launch(world, "dead-page.com", state="gone")]
+    wanted.append(await launch(world, "forwards.com", redirect="https://pump.fun/coin/frog"))
     others = [
         await launch(world, "elsewhere.com", registrar="Porkbun LLC"),
         await launch(world, "old-domain.com", days=8),
@@ -52,11 +53,11 @@ async def test_only_a_fresh_launch_on_a_new_namesilo_domain_alerts_and_only_once
     ]
     async with serving(world, **alerting) as client:
         await world.record(*wanted, *others, amqp_url=peer.url)
-        await handled(client, 8)
+        await handled(client, 9)
         await world.command("events", "replay", "--from", "2020-01-01", amqp_url=peer.url)
-        await handled(client, 16)
+        await handled(client, 18)
     texts = [message["text"] for message in await world.sandbox.slack_messages()]
-    assert len(texts) == 2
+    assert len(texts) == 3
     assert all(any(row["address"] in text for text in texts) for row in wanted)
 
 

@@ -100,3 +100,9 @@ async def test_a_flag_that_the_workers_would_ignore_is_wrong_use(distribute, fla
     done = await distribute([token()], flag)
     assert done.returncode == 2
     assert "cannot go with" in done.stderr
+
+
+async def test_a_policy_from_the_environment_is_refused_like_its_flag(world, peer):
+    row = json.dumps(profiles(1)[0]).encode()
+    done = await world.command("record", "-", "--distribute", stdin=row, amqp_url=peer.url, paid="false")
+    assert done.returncode == 2 and "paid" in done.stderr

@@ -8,6 +8,7 @@ import trio
 from socialrec.sandbox.facts import Token
 from socialrec.sandbox.samples import sample_tokens
 from tests.support.rabbit import PASSWORD
+from tests.support.urls import tweet
 from tests.support.workers import client_for, serving, worker_process
 from tests.support.world import eventually, new_address
 
@@ -74,11 +75,12 @@ async def test_an_address_that_the_upstream_learns_late_is_recorded(world, subsc
     assert [event["tokenAddress"] for event in subscriber.events()] == [known, late]
 
 
-async def test_an_address_that_stays_unknown_is_asked_a_few_times_and_leaves_nothing(world, subscriber, live):
+async def test_an_address_that_stays_unknown_is_asked_a_few_times_and_is_then_awaited(world, subscriber, live):
     async with serving(world, **live, ask_again_times=2) as client:
-        subscriber.send_flow(await launch(world, state="gone"))
+        subscriber.send_flow(address := await launch(world, state="gone"))
         await ended(client, "unknown")
-    assert await world.calls("jupiter") == 3
+    assert [each.answered for each in await world.sandbox.lookups("jupiter", id=address)] == [3]
+    assert [each["_id"] for each in world.db.awaited.find()] == [address]
     assert (world.db.tokens.count_documents({}), subscriber.events(), subscriber.count(DEAD)) == (0, [], 0)
 
 
@@ -141,3 +143,17 @@ async def test_no_event_is_lost_to_a_broker_restart_and_a_killed_worker(world, r
     assert PASSWORD.encode() not in doomed.log + survivor.log
     assert b"Traceback" not in survivor.log, survivor.log.decode()
     await world.assert_clean()
+
+
+async def test_launches_outlast_upstreams_that_answer_nothing(world, subscriber, live):
+    for upstream in ("jupiter", "dexscreener", "solanatracker"):
+        await world.sandbox.fail(upstream, "missing")
+    addresses = [await launch(world, twitter=tweet(number)) for number in range(20)]
+    async with serving(world, **live, ask_again_times=0) as client:
+        for address in addresses:
+            subscriber.send_flow(address)
+        await world.sandbox.wait_for_requests("jupiter", 4)
+        await world.sandbox.heal()
+        await eventually(lambda: len(subscriber.events()) == 20)
+        assert "socialrec_tokens_awaited 0.0" in (await client.get("/metrics")).text
+    assert {event["okCount"] for event in subscriber.events()} == {1}

@@ -82,6 +82,8 @@ async def test_a_distributed_job_waits_for_room_and_sends_no_parcel_twice(world,
     options = {"env": world.environment(amqp_url=peer.url), "stderr": subprocess.PIPE}
     async with trio.open_nursery() as nursery:
         process = await nursery.start(partial(trio.run_process, command, **options))
-        assert b"refuses messages" in await process.stderr.receive_some()
+        said = b""
+        while b"refuses messages" not in said:
+            said += await process.stderr.receive_some() or pytest.fail(said.decode())
         await eventually(lambda: len(addresses()) >= 600)
     assert sorted(addresses()) == sorted(row["address"] for row in rows)

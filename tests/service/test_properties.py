@@ -90,4 +90,4 @@ async def test_our_header_is_read_from_behind_headers_of_every_type(world, peer,
             properties = Headers(table + field(b"x-socialrec-asked", b"b\x05"))
             channel.basic_publish(peer.FLOW_EXCHANGE, "token.flow", json.dumps({"tokenAddress": address}), properties)
         await metric(client, 'messages_total{outcome="unknown",queue="flow"} 1.0')
-    assert await world.calls("jupiter") == 1
+    assert [each.answered for each in await world.sandbox.lookups("jupiter", id=address)] == [1]

@@ -1,6 +1,7 @@
 """Scripted upstreams under the real HTTP layer, on a virtual clock. test_sandbox.py goes over real HTTP."""
 
 import json
+import re
 from collections import defaultdict
 
 import attrs
@@ -9,8 +10,14 @@ import pytest
 import trio
 
 from socialrec.net import open_http
+from socialrec.sources.checks import BONK
 
 HOSTS = {"api.jup.ag": "jupiter", "api.dexscreener.com": "dexscreener", "data.solanatracker.io": "tracker"}
+PROBED = {
+    "jupiter": [{"id": BONK}],
+    "dexscreener": [{"baseToken": {"address": BONK}}],
+    "tracker": {"tokens": {BONK: {"token": {"mint": BONK}}}},
+}
 
 
 @attrs.frozen
@@ -22,7 +29,10 @@ class Asked:
 
 
 class Upstreams(httpx.AsyncBaseTransport):
-    """Gives each upstream's replies in turn, and the last one for ever. One with no script answers `[]`."""
+    """Gives each upstream's replies in turn, and the last one for ever. One with no script answers `[]`.
+
+    A probe is answered, and is not noted.
+    """
 
     def __init__(self):
         self._replies = {}
@@ -39,7 +49,10 @@ class Upstreams(httpx.AsyncBaseTransport):
         name = HOSTS[request.url.host]
         url = httpx.URL(request.extensions["target"].decode())
         body = json.loads(await request.aread() or "null")
-        self.asked[name].append(Asked(trio.current_time(), url, request.headers.get("x-api-key"), body))
+        asked = self.asked[name]
+        if asked and re.findall(r"\w{43,}", f"{url}{body}") == [BONK]:
+            return httpx.Response(200, stream=httpx.ByteStream(json.dumps(PROBED[name]).encode()))
+        asked.append(Asked(trio.current_time(), url, request.headers.get("x-api-key"), body))
         replies = self._replies.get(name, [[]])
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
         if isinstance(reply, Exception):

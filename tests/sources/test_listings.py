@@ -8,7 +8,7 @@ import trio
 from socialrec.errors import UpstreamError, UsageError
 from socialrec.model import TokenRow
 from socialrec.settings import Settings
-from socialrec.sources import follow_launches, scan_range
+from socialrec.sources import Upstreams
 
 KEYED = Settings(solana_tracker_api_key="key")
 START = datetime(2025, 1, 1, tzinfo=UTC)
@@ -33,13 +33,13 @@ def letters_of(rows):
 
 
 async def scan(http):
-    return [letters_of(rows) async for rows in scan_range(http, KEYED, START, END)]
+    return [letters_of(page.rows) async for page in Upstreams(http, KEYED).scan(START, END)]
 
 
 async def follow(http, seconds):
     batches = []
     with trio.move_on_after(seconds):
-        async for launches in follow_launches(http, Settings()):
+        async for launches in Upstreams(http, Settings()).launches():
             batches.append((letters_of(launches.rows), launches.gap))
     return batches
 
@@ -47,7 +47,7 @@ async def follow(http, seconds):
 async def test_a_scanned_row_has_the_scans_time_and_links_only_if_it_held_some(scripted, upstreams, autojump_clock):
     rows = [found("A", 0, symbol="A", socials={"twitter": "@a"}), found("B", 0, hasSocials=True, socials={})]
     upstreams.script("tracker", page(*rows))
-    assert await anext(scan_range(scripted, KEYED, START, END)) == [
+    assert (await anext(Upstreams(scripted, KEYED).scan(START, END))).rows == [
         TokenRow("A" * 44, "A", None, START, (("twitter", "@a"),), "solanatracker"),
         TokenRow("B" * 44, None, None, START, None),
     ]
@@ -82,7 +82,7 @@ async def test_a_range_takes_in_its_start_but_not_its_end(scripted, upstreams, a
 
 async def test_a_scan_asks_for_no_page_that_is_not_wanted(scripted, upstreams, autojump_clock):
     upstreams.script("tracker", page(found("A"), nextCursor="more"))
-    await anext(scan_range(scripted, KEYED, START, END))
+    await anext(Upstreams(scripted, KEYED).scan(START, END))
     await trio.sleep(60)
     assert len(upstreams.asked["tracker"]) == 1
 
@@ -117,12 +117,12 @@ async def test_a_scan_that_cannot_reach_its_end_fails_before_it_drains_the_quota
 )
 async def test_a_scan_that_cannot_be_made_is_refused_at_once(scripted, settings, start, cause):
     with pytest.raises(UsageError, match=cause):
-        scan_range(scripted, settings, start, END)
+        Upstreams(scripted, settings).scan(start, END)
 
 
 async def test_each_launch_comes_once_and_oldest_first(scripted, upstreams, autojump_clock):
     upstreams.script("jupiter", recent("CBA"), recent("DCB"), [], recent("CBA"), recent("EDC"))
-    assert await follow(scripted, 55) == [("ABC", False), ("D", False), ("E", False)]
+    assert await follow(scripted, 55) == [("ABC", False), ("D", False), ("", True), ("E", False)]
     assert upstreams.times("jupiter") == [0, 10, 20, 30, 40, 50]
 
 

@@ -9,8 +9,9 @@ import pytest
 from socialrec.errors import UpstreamError
 from socialrec.model import TokenRow
 from socialrec.settings import Settings
-from socialrec.sources import default_source, upstream_checks
+from socialrec.sources import upstream_checks
 from tests.support.shared import sample
+from tests.support.upstreams import Profiles
 
 A, B, C = (letter * 40 + "pump" for letter in "ABC")
 MANY = [f"{number:044}".replace("0", "z") for number in range(100)]
@@ -31,7 +32,7 @@ def pair(mint, **info):
 
 
 async def read(http, *addresses, settings=None):
-    return list(await default_source(http, settings or Settings()).read(addresses))
+    return list(await Profiles(http, settings).read(addresses))
 
 
 async def test_a_new_token_in_jupiters_recording_has_its_link_and_launch_time(scripted, upstreams):

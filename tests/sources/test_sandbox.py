@@ -10,7 +10,8 @@ from socialrec.errors import UpstreamError
 from socialrec.net import open_http
 from socialrec.sandbox.facts import Token
 from socialrec.settings import Settings
-from socialrec.sources import default_source, follow_launches, scan_range, upstream_checks
+from socialrec.sources import Upstreams, upstream_checks
+from tests.support.upstreams import Profiles
 
 A, B, C, D = (letter * 40 + "pump" for letter in "ABCD")
 MANY = [f"{number:044}".replace("0", "z") for number in range(100)]
@@ -38,7 +39,7 @@ async def test_each_upstream_adds_what_the_others_lack(sandbox, http, keyed):
         Token(C),
         Token(D, state="gone"),
     )
-    a, b, c = await default_source(http, keyed).read([A, B, C, D])
+    a, b, c = await Profiles(http, keyed).read([A, B, C, D])
     assert (a.symbol, a.launched_at, a.source) == ("A", LAUNCH, "jupiter+dexscreener")
     assert a.links == (("twitter", "https://x.com/a"), ("website", "https://a.example"))
     assert (b.image, b.launched_at, b.links) == (image, LAUNCH, (("telegram", "https://t.me/b"),))
@@ -46,7 +47,7 @@ async def test_each_upstream_adds_what_the_others_lack(sandbox, http, keyed):
 
 
 async def test_a_hundred_addresses_take_five_requests_with_no_key(sandbox, http, keyed):
-    rows = await default_source(http, attrs.evolve(keyed, solana_tracker_api_key=None)).read(MANY)
+    rows = await Profiles(http, attrs.evolve(keyed, solana_tracker_api_key=None)).read(MANY)
     assert [row.address for row in rows] == MANY
     bill = await sandbox.bill()
     assert [bill[name].requests for name in UPSTREAMS] == [1, 4, 0]
@@ -57,7 +58,7 @@ async def test_a_hundred_addresses_take_five_requests_with_no_key(sandbox, http,
 async def test_a_failing_upstream_never_passes_for_an_answer(sandbox, http, keyed, name, fault):
     await sandbox.script(Token(A))
     await sandbox.fail(name, fault, retry_after=0)
-    source = default_source(http, keyed)
+    source = Profiles(http, keyed)
     with pytest.raises(UpstreamError, match=name):
         await source.read([A])
     await sandbox.heal()
@@ -67,7 +68,7 @@ async def test_a_failing_upstream_never_passes_for_an_answer(sandbox, http, keye
 async def test_a_scan_reads_every_page_of_a_range(sandbox, http, keyed):
     await sandbox.configure(launch_seconds=3)
     end = LAUNCH + timedelta(hours=1)
-    rows = [row async for page in scan_range(http, keyed, LAUNCH, end) for row in page]
+    rows = [row async for page in Upstreams(http, keyed).scan(LAUNCH, end) for row in page.rows]
     assert len(rows) == len({row.address for row in rows}) == 1200
     assert all(LAUNCH <= row.launched_at < end for row in rows)
     assert (await sandbox.bill())["solanatracker"].requests == 3
@@ -76,7 +77,7 @@ async def test_a_scan_reads_every_page_of_a_range(sandbox, http, keyed):
 async def test_a_new_launch_is_followed_once(sandbox, http, keyed):
     await sandbox.configure(launch_seconds=None)
     await sandbox.script(Token(A, created_at=LAUNCH))
-    launches = follow_launches(http, keyed)
+    launches = Upstreams(http, keyed).launches()
     assert [row.address for row in (await anext(launches)).rows] == [A]
     await sandbox.script(Token(B, created_at=LAUNCH + timedelta(seconds=1), twitter="https://x.com/b"))
     new = await anext(launches)

@@ -33,9 +33,15 @@ def test_later_observation_replaces_what_it_saw():
     assert (row["first_observed_at"], row["observed_at"]) == (day(1), day(2))
 
 
+def test_a_field_that_is_said_to_be_empty_is_empty_whatever_the_order():
+    full, cleared = post(1, body="text", outbound_urls=["https://a.com/"]), post(2, body="", outbound_urls=[])
+    for row in (merged(full, cleared), merged(cleared, full)):
+        assert (row["text"], row["outbound_urls"]) == (None, [])
+
+
 def test_missing_value_never_erases_a_known_one():
     full = post(1, body="text", outbound_urls=["https://a.com/"], metrics={"likes": 9}, data={"lang": "en"})
-    bare = post(2, body="", metrics={"likes": -1, "views": None}, data={"lang": None, "retweet": False})
+    bare = post(2, body=None, metrics={"likes": -1, "views": None}, data={"lang": None, "retweet": False})
     row = merged(full, bare)
     assert (row["text"], row["outbound_urls"]) == ("text", ["https://a.com/"])
     assert row["metrics_latest"] == {"likes": 9, "views": None}
@@ -101,7 +107,7 @@ def test_in_any_order_the_newest_wins_nothing_is_lost_and_a_replay_changes_nothi
     newest = max(observations, key=lambda placed: placed.observed_at)
     assert row["observed_at"] == newest.observed_at and len(series["points"]) == len(observations)
     for field in ("title", "text"):
-        assert row[field] == newest.row.fields.get(field, row[field])
-        assert (row[field] is not None) == any(field in placed.row.fields for placed in observations)
+        given = [placed.row.fields[field] for placed in observations if field in placed.row.fields]
+        assert row[field] == newest.row.fields.get(field, row[field]) and row[field] in (given or [None])
     for placed in observations:
         assert merge_row(row, placed) is row and merge_series(series, placed) is series

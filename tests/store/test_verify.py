@@ -36,7 +36,7 @@ CORRUPTIONS = [
     ("every link belongs to an entry", copy("token_links", {}, entry_url="https://twitter.com/ann")),
     ("token_address names a token", delete("tokens", {})),
     ("every object has a link", copy("accounts", ACCOUNT, _id="account:x:8", platform_key="8")),
-    ("object_id names a row", delete("accounts", ACCOUNT)),
+    ("object_id names a row", copy("token_links", {}, object_id="account:x:9")),
     ("object_id names a row", copy("metric_series", {}, object_id="content:x:9")),
     ("creator_id names a row", change("contents", CONTENT, {"creator_id": "account:x:9"})),
     ("venue_id names a row", change("contents", CONTENT, {"venue_id": "venue:x:9"})),
@@ -44,7 +44,7 @@ CORRUPTIONS = [
     ("entry URLs are canonical", change("tokens", {}, {"social_urls.1.url": "https://twitter.com/ann"})),
     (
         "outbound URLs are canonical",
-        change("accounts", ACCOUNT, {"outbound_urls": ["https://a.com/?utm_id=1"]}),
+        change("accounts", ACCOUNT, {"outbound_urls": ["a.com and more"]}),
     ),
     (ATTEMPTS, change("tokens", {}, {"social_urls.0.attempts": 0})),
     (ATTEMPTS, change("tokens", {}, {"social_urls.0.attempted_at": None})),

@@ -15,6 +15,8 @@ class RecordingCall:
     """Those taken beyond the one that the call came with."""
     charges: list = attrs.Factory(list)
     """The items of each `charge`."""
+    own_charge: int | None = None
+    """The provider's own figure."""
     waived: bool = False
     notes: list = attrs.Factory(list)
     extras: dict = attrs.Factory(dict)
@@ -24,8 +26,9 @@ class RecordingCall:
     async def permit(self):
         self.permits += 1
 
-    def charge(self, items):
+    def charge(self, items, micro_usd=None):
         self.charges.append(items)
+        self.own_charge = micro_usd
 
     def waive(self):
         self.waived = True

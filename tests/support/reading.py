@@ -13,21 +13,32 @@ def launch(minute, *urls, **columns):
     return token(*urls, created_at=(LAUNCH + timedelta(minutes=minute)).isoformat(), **columns)
 
 
-async def report_of(world, row):
+def launching(world, *urls, **columns):
+    """A row for a token that launches now, a second after all that came before."""
+    world.move_clock(seconds=1)
+    return token(*urls, created_at=world.clock().isoformat(), **columns)
+
+
+async def report_of(world, row, as_of=None):
     async with open_reader(world.settings) as reader:
-        return await reader.token(row["address"])
+        return await reader.token(row["address"], as_of=as_of)
 
 
-async def signals_of(world, row, url=None):
+async def signals_of(world, row, url=None, as_of=None):
     """By name, for all entries or for one."""
-    report = await report_of(world, row)
+    report = await report_of(world, row, as_of)
     return {signal.name: signal for signal in report.signals if url in (None, signal.entry_url)}
 
 
-async def values_of(world, row, url=None):
-    return {name: signal.value for name, signal in (await signals_of(world, row, url)).items()}
+async def values_of(world, row, url=None, as_of=None):
+    return {name: signal.value for name, signal in (await signals_of(world, row, url, as_of)).items()}
 
 
 async def exported(world, table="signals", **period):
     async with open_reader(world.settings) as reader:
         return [row async for row in reader.export(table, **period)]
+
+
+async def cells_of(world, row, table="entries", **options):
+    """The token's first row in an export."""
+    return next(each for each in await exported(world, table, **options) if each["address"] == row["address"])

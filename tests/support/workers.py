@@ -9,7 +9,7 @@ import attrs
 import httpx
 import trio
 
-from actors import Reply, plain_errors
+from actors import Promise, plain_errors
 from socialrec.service.worker import run_worker
 from tests.support.world import command_line, with_changes
 
@@ -27,7 +27,7 @@ async def serving(world, **changes):
     """A worker in this process. Gives a client."""
     defaults = {"http_port": 0, "api_token": API_TOKEN, "apify_linger_seconds": 0.2}
     settings = with_changes(world.settings, **defaults | changes)
-    url = Reply()
+    url = Promise()
     with plain_errors():
         async with trio.open_nursery() as nursery:
             nursery.start_soon(partial(run_worker, settings, on_ready=url.give))

@@ -13,9 +13,11 @@ import trio
 from socialrec import open_recorder
 from socialrec.config import PREFIX
 from socialrec.model import utc_now
+from socialrec.pipeline.catalog import Catalog
 from socialrec.reports.verify import verify
 from socialrec.settings import Policy
 from socialrec.store import open_database
+from socialrec.upkeep.reparse import reparse
 
 _numbers = itertools.count(1)
 
@@ -75,6 +77,10 @@ class World:
     def entry(self, row, position=0):
         return self.stored(row)["social_urls"][position] | {"address": row["address"]}
 
+    def observations(self, target):
+        """As stored, oldest first."""
+        return list(self.db.observations.find({"target": target}).sort("observed_at"))
+
     def links(self, row):
         """The links of a row or an entry, nearest first."""
         return list(self.db.token_links.find({"token_address": row["address"]}).sort(["link_depth", "object_id"]))
@@ -92,6 +98,16 @@ class World:
             },
         }
 
+    def documents(self, *collections):
+        """By collection and id, without the counts and marks of writes."""
+        return {
+            name: {row["_id"]: row for row in self.db[name].find({}, {"rev": 0, "write": 0})} for name in collections
+        }
+
+    async def reparse(self, **options):
+        async with open_database(self.settings, write=True) as database:
+            return await reparse(database, self.settings, clock=self.clock, **options)
+
     async def start_over(self):
         """An empty database and a new bill. What was scripted stays."""
         self.db.client.drop_database(self.db.name)
@@ -101,6 +117,14 @@ class World:
         """By the sandbox's own count."""
         bill = await self.sandbox.bill()
         return (bill[provider] if provider else bill).calls
+
+    async def paid_twice(self):
+        """The targets that a paid provider answered more than once. Probes are asked again by design."""
+        probes = {service.probe.key.lower() for service in Catalog(self.settings).services.values() if service.probe}
+        repeated = [
+            each for name in ("twitterapi", "apify") for each in await self.sandbox.lookups(name, repeated=True)
+        ]
+        return [each for each in repeated if each.id.lower() not in probes]
 
     async def assert_clean(self):
         async with open_database(self.settings) as database:

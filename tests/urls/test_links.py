@@ -8,7 +8,6 @@ from socialrec.platforms.links import (
     classify,
     classify_raw,
     parse_canonical,
-    platform_of,
     to_canonical,
     to_canonical_all,
     urls_in_field,
@@ -84,11 +83,10 @@ def test_a_canonical_url_is_taken_apart():
     assert (url.param("e"), url.param("z")) == ("f &", None)
 
 
-@pytest.mark.parametrize("function", [parse_canonical, classify, platform_of])
 @pytest.mark.parametrize("url", ["https://twitter.com/otter", "TBA", "https://me:secret@a.example/"])
-def test_a_url_that_is_not_canonical_raises_without_being_shown(function, url):
+def test_a_url_that_is_not_canonical_raises_without_being_shown(url):
     with pytest.raises(NotCanonical) as raised:
-        function(url)
+        parse_canonical(url)
     assert url not in str(raised.value)
 
 

@@ -1,6 +1,9 @@
 """Apify's HTTP interface. No `NetError` leaves it: as a Doubt, one would have the targets run again."""
 
+import logging
+import math
 import re
+import time
 from collections.abc import Mapping
 from urllib.parse import quote, urlencode
 
@@ -10,12 +13,16 @@ import trio
 from socialrec.model import Document, Hold, to_micro
 from socialrec.net import Http, NetError, Response
 from socialrec.platforms.contract import Paused
-from socialrec.platforms.replies import dig, string_at
+from socialrec.platforms.replies import dig, object_at, string_at
+from socialrec.platforms.rows import count
+
+log = logging.getLogger(__name__)
 
 BASE = "https://api.apify.com/v2"
 PAGE_ITEMS = 100
 _PAGE_BYTES = 64 * 2**20  # An Instagram profile comes with twelve whole posts.
 _LONG_POLL_SECONDS = 60
+_MOST_USD = 10**6
 _UNDER_WAY = frozenset({"READY", "RUNNING", "TIMING-OUT", "ABORTING"})
 _FINAL = frozenset({"SUCCEEDED", "FAILED", "TIMED-OUT", "ABORTED"})
 
@@ -58,8 +65,19 @@ class CapTooLow(Exception):
         self.lowest = lowest
 
 
-class RunFailed(Exception):
-    """A run ended badly and with nothing, which says more about the actor than about its inputs."""
+@attrs.frozen
+class Ended:
+    """A run that has ended, however it did."""
+
+    status: str
+    items: list[object]
+    billed_items: int
+    micro_usd: int | None
+    """Its own charge, if it gave one that covers its items."""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status == "SUCCEEDED"
 
 
 @attrs.frozen
@@ -101,22 +119,27 @@ class Api:
     async def input_of(self, run_id: str) -> object:
         return await self._get(f"{_run(run_id)}/key-value-store/records/INPUT")
 
-    async def wait_for_items(self, run_id: str) -> list[object] | None:
-        """All that the run gave, however it ended. None when the run or its dataset does not exist."""
+    async def wait_for_end(self, run_id: str, overdue_at: float) -> Ended | None:
+        """None when the run or its dataset does not exist. One that is still going at that Unix time is aborted."""
+        is_aborted = False
         while True:
             next_poll = trio.current_time() + 1  # In case the server does not hold the request.
-            path = f"{_run(run_id)}?waitForFinish={_LONG_POLL_SECONDS}"
-            run = await self._get(path, seconds=_LONG_POLL_SECONDS + 30)
-            if run is None:
+            hold = math.ceil(min(_LONG_POLL_SECONDS, max(overdue_at - time.time(), 1)))
+            reply = await self._get(f"{_run(run_id)}?waitForFinish={hold}", seconds=hold + 30)
+            if reply is None:
                 return None
-            status = string_at(run, "data", "status")
-            if status in _FINAL:
+            run = object_at(reply, "data")
+            if string_at(run, "status") in _FINAL:
                 items = await self._items(run_id)
-                if items == [] and status != "SUCCEEDED":
-                    raise RunFailed(status)
-                return items
-            if status not in _UNDER_WAY:
+                return None if items is None else _ended(run, items)
+            if string_at(run, "status") not in _UNDER_WAY:
                 raise _garbled("a run")
+            if time.time() >= overdue_at:
+                if is_aborted:
+                    raise Paused(Hold.OUTAGE, f"run {run_id!r:.40} does not end, though it was aborted")
+                log.warning("Apify run %.40r has outlasted its time limit. It is aborted, and its items read.", run_id)
+                await self._ask("POST", f"{_run(run_id)}/abort")
+                is_aborted, overdue_at = True, time.time() + _LONG_POLL_SECONDS
             await trio.sleep_until(next_poll)
 
     async def _items(self, run_id: str) -> list[object] | None:
@@ -144,10 +167,7 @@ class Api:
 
     async def _get(self, path: str, seconds: float | None = None) -> object:
         """The JSON at a path, or None when Apify itself says that there is no such record."""
-        try:
-            response = await self._http.get(BASE + path, secrets=self._secrets, seconds=seconds, max_bytes=_PAGE_BYTES)
-        except NetError as error:
-            raise _unreachable(error) from error
+        response = await self._ask("GET", path, seconds)
         if response.status == 404 and _error_type(response).endswith("not-found"):
             return None
         if response.status != 200:
@@ -156,9 +176,30 @@ class Api:
             raise _garbled("JSON")
         return reply
 
+    async def _ask(self, method: str, path: str, seconds: float | None = None) -> Response:
+        """A record may be served from a signed URL, to which the token does not follow."""
+        try:
+            return await self._http.request(
+                method, BASE + path, secrets=self._secrets, seconds=seconds, max_bytes=_PAGE_BYTES, follow=True
+            )
+        except NetError as error:
+            raise _unreachable(error) from error
+
     @property
     def _secrets(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self._token}"}
+
+
+def _ended(run: Document, items: list[object]) -> Ended:
+    events = {name: count(times) or 0 for name, times in object_at(run, "chargedEventCounts").items()}
+    billed = max((times for name, times in events.items() if "start" not in name), default=0)
+    usd = run.get("usageTotalUsd")
+    # The figures can lag the end of a run, and then fall short of the items.
+    is_whole = billed >= len(items) if events else bool(usd)
+    is_amount = isinstance(usd, int | float) and 0 <= usd < _MOST_USD
+    return Ended(
+        run["status"], items, billed, round(usd * 10**6) if usd is not None and is_amount and is_whole else None
+    )
 
 
 def _runs_of(actor: str) -> str:

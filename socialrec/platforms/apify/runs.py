@@ -8,20 +8,19 @@ journalled with the input before each start, and only a run that Apify lists aft
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TypeVar
 
 import attrs
 import trio
 
 from socialrec.model import Document, Hold, to_usd
-from socialrec.platforms.apify.api import Api, CapTooLow, InputRefused, Listed
+from socialrec.platforms.apify.api import Api, CapTooLow, Ended, InputRefused, Listed
 from socialrec.platforms.apify.scraper import Actor
 from socialrec.platforms.contract import Call, NotStarted, Paused
 
 SETTLE_SECONDS = 5.0
-"""How long a new run may stay invisible."""
-
-T = TypeVar("T")
+"""How long a new run, or the items of one that has ended, may stay invisible."""
+OVERDUE_SECONDS = 60.0
+"""How long a run may outlast its time limit."""
 
 
 @attrs.define
@@ -61,7 +60,7 @@ class Starter:
         self.may_be_billed = True
         try:
             run_id = await self._api.start(actor.id, input, options)
-        except (Paused, InputRefused, CapTooLow):
+        except Paused, InputRefused, CapTooLow:
             await self._nothing_started()
             raise
         run_id = run_id or await _patiently(partial(_find_run, self._api, note), SETTLE_SECONDS)
@@ -76,16 +75,21 @@ class Starter:
         await self._call.journal(None)
 
 
-async def collect(api: Api, run_id: str) -> list[object]:
-    """The items of a run that has just been started."""
-    items = await _patiently(partial(api.wait_for_items, run_id), SETTLE_SECONDS)
-    if items is None:
+async def collect(api: Api, actor: Actor, run_id: str) -> Ended:
+    """Waits for a run that has just been started."""
+    read = partial(api.wait_for_end, run_id, time.time() + actor.seconds + OVERDUE_SECONDS)
+    run = await _patiently(read, SETTLE_SECONDS)
+    # A dataset can lag its run. Reading it again is free, and another run is not.
+    if run and (len(run.items) < run.billed_items or (run.succeeded and not run.items and run.micro_usd is None)):
+        await trio.sleep(SETTLE_SECONDS)
+        run = await read()
+    if run is None:
         raise Paused(Hold.OUTAGE, "a run that was started cannot be found")
-    return items
+    return run
 
 
-async def adopt(api: Api, call: Call, note: Document) -> list[object]:
-    """The items of the run that an interrupted call started, if it did."""
+async def adopt(api: Api, call: Call, actor: Actor, note: Document) -> Ended:
+    """Waits for the run that an interrupted call started, if it did."""
     unsettled = min(note["at"] + SETTLE_SECONDS - time.time(), SETTLE_SECONDS)
     run_id = note.get("run")
     if run_id is None:
@@ -93,11 +97,11 @@ async def adopt(api: Api, call: Call, note: Document) -> list[object]:
         if run_id is None:
             raise NotStarted
         await call.journal(note | {"run": run_id})
-    items = await _patiently(partial(api.wait_for_items, run_id), unsettled)
-    if items is None:
+    run = await _patiently(partial(api.wait_for_end, run_id, note["at"] + actor.seconds + OVERDUE_SECONDS), unsettled)
+    if run is None:
         await call.journal(None)  # Its dataset has expired, and it was billed.
         raise NotStarted
-    return items
+    return run
 
 
 async def _find_run(api: Api, note: Document) -> str | None:
@@ -112,11 +116,11 @@ def _holds(stored: object, sent: object) -> bool:
     if isinstance(stored, dict) and isinstance(sent, dict):
         return all(_holds(stored.get(key), value) for key, value in sent.items())
     if isinstance(stored, list) and isinstance(sent, list):
-        return len(stored) == len(sent) and all(map(_holds, stored, sent))
+        return len(stored) == len(sent) and all(map(_holds, stored, sent, strict=True))
     return stored == sent
 
 
-async def _patiently(look: Callable[[], Awaitable[T | None]], seconds: float) -> T | None:
+async def _patiently[T](look: Callable[[], Awaitable[T | None]], seconds: float) -> T | None:
     """Believe that something is absent only if it still is after `seconds`."""
     found = await look()
     if found is None and seconds > 0:

@@ -18,6 +18,8 @@ class Actor:
     """After this long Apify stops a run."""
     memory: int | None = None
     """Megabytes, where the start fee depends on them."""
+    margin: int = 0
+    """Micro-dollars that a run may cost beyond its price."""
     lowest_cap: int = 0
     """The lowest cost cap that it accepts, in micro-dollars. It is no minimum charge."""
 

@@ -1,8 +1,7 @@
 """GitHub."""
 
-from socialrec.platforms.contract import Platform
+from socialrec.platforms.contract import Platform, Role, client_providers
 from socialrec.platforms.github import urls
-from socialrec.platforms.lazy import client_providers
 
 PLATFORM = Platform(
     name=urls.NAME,
@@ -10,5 +9,7 @@ PLATFORM = Platform(
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,
+    roles={"github_repo": Role.POST, "github_owner": Role.PROFILE},
+    keys=("github_token",),
     providers=client_providers(__name__),
 )

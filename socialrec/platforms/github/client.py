@@ -26,13 +26,18 @@ def providers(settings: Settings) -> Sequence[Provider]:
     provider = Provider(
         name="github",
         routes=(
-            Route(kind="github_repo", fetch=fetch, reuse=Reuse.NAME, leads_to={"github_owner": (1.0, 1)}),
-            Route(kind="github_owner", fetch=fetch, reuse=Reuse.HANDLE),
+            Route(
+                kind="github_repo",
+                fetch=fetch,
+                probe=Target("github_repo", "octocat/hello-world"),
+                reuse=Reuse.NAME,
+                leads_to={"github_owner": (1.0, 1)},
+            ),
+            Route(kind="github_owner", fetch=fetch, probe=Target("github_owner", "octocat"), reuse=Reuse.HANDLE),
         ),
         rate=10,
         concurrency=8,
         quota=Quota(requests=5000 if token else 60, seconds=_WINDOW_SECONDS),
-        probe=Target("github_repo", "octocat/hello-world"),
         advice=None if token else "With a GitHub token, which is free, 60 requests an hour become 5,000.",
     )
     return [provider]

@@ -24,7 +24,7 @@ def read_repo(reply: object) -> Result | None:
         "repo",
         url=repo.get("html_url"),
         title=repo.get("full_name"),
-        body=repo.get("description"),
+        body=rows.said(repo, "description"),
         published_at=repo.get("created_at"),
         creator=owner,
         outbound_urls=[repo.get("homepage"), *urls_in_text(string_at(repo, "description"))],
@@ -61,8 +61,8 @@ def read_owner(reply: object) -> Result | None:
         "gh",
         key,
         handle=user.get("login"),
-        name=user.get("name"),
-        bio=user.get("bio"),
+        name=rows.said(user, "name"),
+        bio=rows.said(user, "bio"),
         avatar_url=user.get("avatar_url"),
         created_at=user.get("created_at"),
         outbound_urls=[user.get("blog"), x_url, *urls_in_text(string_at(user, "bio"))],
@@ -71,6 +71,6 @@ def read_owner(reply: object) -> Result | None:
             "following": user.get("following"),
             "repos": user.get("public_repos"),
         },
-        data={name: string_at(user, name) for name in ("type", "company", "location")},
+        data={name: string_at(user, name) or rows.said(user, name) for name in ("type", "company", "location")},
     )
     return Result(Status.OK, rows=(account,))

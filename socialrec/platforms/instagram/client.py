@@ -9,6 +9,8 @@ from socialrec.platforms.instagram import parse
 from socialrec.platforms.shortlinks import shortlink_provider
 from socialrec.settings import Settings
 
+_THE_EGG = Target("instagram_post", "BsOGulcndj-")  # For years the most liked post.
+
 
 def _posts_input(targets: Sequence[Target]) -> Document:
     return {
@@ -36,14 +38,13 @@ PROFILES = apify.Scraper(
 
 
 def providers(settings: Settings) -> Sequence[Provider]:
-    its_owner = {"instagram_profile": (1.0, 1)} if settings.policy.instagram_owners else None
+    its_owner = {"instagram_profile": (1.0, 1)} if settings.policy.instagram_owners else {}
     return [
         # A browser's agent would be given a page instead of the redirect.
         shortlink_provider("instagram_share", agent="curl/7.88.1", leads_to={"instagram_post": (1.0, 1)}),
         apify.provider(
             settings,
-            apify.route(settings, POSTS, leads_to=its_owner),
-            apify.route(settings, PROFILES, Reuse.HANDLE),
-            probe=Target("instagram_profile", "instagram"),
+            apify.route(settings, POSTS, probe=_THE_EGG, leads_to=its_owner),
+            apify.route(settings, PROFILES, reuse=Reuse.HANDLE, probe=Target("instagram_profile", "instagram")),
         ),
     ]

@@ -13,11 +13,7 @@ _HANDLE_IN_URL = re.compile(r"instagram\.com/([\w.]+)")
 _HANDLE = re.compile(r"[A-Za-z0-9._]{1,30}")
 _SUBTYPES = {"clips": "reel", "igtv": "tv"}
 _WITH_COMMENTS = frozenset({"firstComment", "latestComments", "childPosts", "latestPosts"})
-_FAILURES = {
-    "not_found": NOT_FOUND,
-    "no_items": Result(Status.BLOCKED, "private_or_empty"),
-    "restricted_page": Result(Status.BLOCKED, "restricted"),
-}
+_AGE_LIMIT = re.compile(r"\b(?:age|years old|\d\d\+)", re.IGNORECASE)
 
 
 def post_url(code: str) -> str:
@@ -42,7 +38,7 @@ def read_post(item: Document) -> Result:
     owner_key = numeric_id(item.get("ownerId"))
     if owner_key is None:
         return Result(Status.OK, rows=(_post(key, item, None),))
-    owner = rows.account("ig", owner_key, handle=handle, name=item.get("ownerFullName"))
+    owner = rows.account("ig", owner_key, handle=handle, name=item.get("ownerFullName") or None)
     profile = FollowUp(Target("instagram_profile", handle.lower()), expect=owner.id)
     follow_ups = (profile,) if _HANDLE.fullmatch(handle) else ()
     return Result(Status.OK, rows=(_post(key, item, owner), owner), follow_ups=follow_ups)
@@ -57,8 +53,8 @@ def read_profile(item: Document) -> Result:
         "ig",
         key,
         handle=item.get("username"),
-        name=item.get("fullName"),
-        bio=item.get("biography"),
+        name=rows.said(item, "fullName"),
+        bio=rows.said(item, "biography"),
         avatar_url=item.get("profilePicUrlHD") or item.get("profilePicUrl"),
         outbound_urls=[item.get("externalUrl"), *links, *urls_in_text(string_at(item, "biography"))],
         metrics={
@@ -83,8 +79,19 @@ def _in_url(pattern: re.Pattern[str], item: Document) -> str:
 
 
 def _failure(item: Document) -> Result:
-    if item.get("error"):
-        return _FAILURES.get(string_at(item, "error"), Result(Status.ERROR, "actor_error"))
+    """Instagram blocks the scraper in waves, which the actor reports as a private or a restricted post."""
+    match item.get("error"):
+        case "not_found":
+            return NOT_FOUND
+        case "no_items" if item.get("requestErrorMessages"):
+            return Result(Status.ERROR, "scraper_blocked")
+        case "no_items":
+            return Result(Status.BLOCKED, "private_or_empty")
+        case "restricted_page":
+            said = f"{string_at(item, 'errorDescription')} {string_at(item, 'restrictionReason')}"
+            return Result(Status.BLOCKED if _AGE_LIMIT.search(said) else Status.ERROR, "restricted")
+        case error if error:
+            return Result(Status.ERROR, "actor_error")
     return broken({name: value for name, value in item.items() if name not in _WITH_COMMENTS})
 
 

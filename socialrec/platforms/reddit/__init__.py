@@ -1,7 +1,6 @@
 """Reddit."""
 
-from socialrec.platforms.contract import Platform
-from socialrec.platforms.lazy import client_providers
+from socialrec.platforms.contract import Platform, Role, client_providers
 from socialrec.platforms.reddit import urls
 
 PLATFORM = Platform(
@@ -10,5 +9,7 @@ PLATFORM = Platform(
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,
+    roles={"reddit_post": Role.POST, "reddit_user": Role.PROFILE, "reddit_subreddit": Role.COMMUNITY},
+    keys=("apify_token",),
     providers=client_providers(__name__),
 )

@@ -13,6 +13,7 @@ ACTOR = apify.Actor(
     id="trudax~reddit-scraper-lite",
     price=Price(item=4_000, request=20_000),  # The start fee is for each GB.
     memory=1024,
+    margin=20_000,  # It may take its default of 2 GB all the same.
     batch=10,
     seconds=900,
     lowest_cap=40_000,
@@ -64,9 +65,8 @@ def providers(settings: Settings) -> Sequence[Provider]:
         shortlink_provider("reddit_share", leads_to={"reddit_post": (1.0, 1)}),
         apify.provider(
             settings,
-            apify.route(settings, POSTS),
-            apify.route(settings, USERS, Reuse.HANDLE),
-            apify.route(settings, SUBREDDITS, Reuse.NAME),
-            probe=_PROBE,
+            apify.route(settings, POSTS, probe=_PROBE),
+            apify.route(settings, USERS, reuse=Reuse.HANDLE, probe=Target("reddit_user", "reddit")),
+            apify.route(settings, SUBREDDITS, reuse=Reuse.NAME, probe=Target("reddit_subreddit", "announcements")),
         ),
     ]

@@ -1,7 +1,6 @@
 """Telegram."""
 
-from socialrec.platforms.contract import Platform
-from socialrec.platforms.lazy import client_providers
+from socialrec.platforms.contract import Platform, Role, client_providers
 from socialrec.platforms.telegram import urls
 
 PLATFORM = Platform(
@@ -10,6 +9,7 @@ PLATFORM = Platform(
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,
+    roles={"tg_channel": Role.CHAT, "tg_guard_group": Role.CHAT},
     providers=client_providers(__name__),
     handle_fields={"telegram": f"{urls.HOME}/"},
     app_links={"tg": urls.from_app_link},

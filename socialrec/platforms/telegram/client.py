@@ -1,16 +1,18 @@
 """The requests to t.me, which needs no key."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
-from socialrec.model import Result, Target
+from socialrec.model import Result, Status, Target
 from socialrec.platforms.contract import Call, Doubt, Provider, Reuse, Route
 from socialrec.platforms.markup import Readers
 from socialrec.platforms.replies import raise_for_status, start_of
 from socialrec.platforms.telegram.pages import read_page
 from socialrec.settings import Settings
 
-_MAX_BYTES = 1024 * 1024
+_MAX_BYTES = 8 * 1024 * 1024
+_HOME_PAGE = re.compile(r"https?://(?:www\.)?telegram\.org/?")
 
 
 def providers(settings: Settings) -> Sequence[Provider]:
@@ -28,6 +30,8 @@ async def _fetch(readers: Readers, call: Call, targets: Sequence[Target]) -> dic
     if response.location:
         await call.permit()
         response = await call.http.get(f"https://t.me/{target.key}", max_bytes=_MAX_BYTES)
+    if _HOME_PAGE.fullmatch(response.location or ""):
+        return {target: Result(Status.NOT_FOUND, "not_a_name")}
     raise_for_status(response, keyed=False)
     result = await readers.run(len(response.body), partial(read_page, target.key, response.text()))
     if result is None:

@@ -17,6 +17,9 @@ MAX_POST_TEXT = 4096
 MAX_POSTS_TEXT = 16_000
 MAX_LINKS = 50
 
+_MOST_BYTES_A_CHARACTER = 4
+_OPENS_POST = re.compile(r'(?=<div class="tgme_widget_message_wrap[ "])')
+_EMOJI_MARKUP = re.compile(r"</?(?:tg-emoji|i|b)(?:\s[^<>]{0,400})?>")
 _COUNT = re.compile(r"(no|\d{1,15}(?:\.\d{1,3})?)([KM]?)([a-z]*)")
 _FACTORS = {"": 1, "K": 10**3, "M": 10**6}
 _METRICS = {
@@ -33,16 +36,34 @@ _METRICS = {
 
 def read_page(name: str, html: str) -> Result | None:
     """None means that the page is neither a feed nor a card, which says nothing about the name."""
-    tree = markup.parse(html.replace("<br/>", "\n").replace("<br>", "\n")).tree
+    tree = markup.parse(_within_limit(html.replace("<br/>", "\n").replace("<br>", "\n"))).tree
     if info := tree.css_first(".tgme_channel_info"):
         row = _feed(name, info, tree.css(".tgme_widget_message[data-post]"))
     elif card := tree.css_first(".tgme_page"):
-        if card.css_first(".tgme_page_icon") and not card.css_first(".tgme_page_title"):
-            return NOT_FOUND
+        if not card.css_first(".tgme_page_title"):
+            if "you can view posts by" in _text(card, ".tgme_page_description"):
+                return Result(Status.BLOCKED, "hidden_from_web")
+            if card.css_first(".tgme_page_icon"):
+                return NOT_FOUND
         row = _card(name, card)
     else:
         return None
     return Result(Status.OK, rows=(row,)) if row else None
+
+
+def _within_limit(html: str) -> str:
+    """A feed lists its oldest post first, so the parser's own cut would lose the newest. This drops the oldest."""
+    if len(html) * _MOST_BYTES_A_CHARACTER <= markup.MAX_MARKUP:
+        return html
+    # A picture stands for each emoji, and is most of a large feed.
+    head, *posts = _OPENS_POST.split(_EMOJI_MARKUP.sub("", html))
+    room, kept = markup.MAX_MARKUP - len(head.encode(errors="replace")), list[str]()
+    for post in reversed(posts):
+        room -= len(post.encode(errors="replace"))
+        if room < 0 and kept:
+            break
+        kept.append(post)
+    return head + "".join(reversed(kept))
 
 
 def _feed(name: str, info: LexborNode, messages: list[LexborNode]) -> Row | None:

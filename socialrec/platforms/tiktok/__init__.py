@@ -1,7 +1,8 @@
 """TikTok."""
 
-from socialrec.platforms.contract import Platform
-from socialrec.platforms.lazy import client_providers
+import re
+
+from socialrec.platforms.contract import Platform, Role, client_providers
 from socialrec.platforms.tiktok import urls
 
 PLATFORM = Platform(
@@ -10,5 +11,8 @@ PLATFORM = Platform(
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,
+    roles={"tiktok_video": Role.POST, "tiktok_profile": Role.PROFILE},
+    author_in_url=re.compile(r"https://www\.tiktok\.com/@([\w.]+)/"),
+    keys=("apify_token",),
     providers=client_providers(__name__),
 )

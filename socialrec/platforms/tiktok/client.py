@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from socialrec.model import Document, Price, Target
 from socialrec.platforms import apify
-from socialrec.platforms.contract import Link, Provider, Reuse
+from socialrec.platforms.contract import Link, Misses, Provider, Reuse
 from socialrec.platforms.links import parse_canonical
 from socialrec.platforms.shortlinks import shortlink_provider
 from socialrec.platforms.tiktok import parse
@@ -13,6 +13,7 @@ from socialrec.settings import Settings
 ACTOR = apify.Actor(
     id="clockworks~tiktok-scraper", price=Price(item=3_700, request=6_000), batch=25, lowest_cap=500_000
 )
+_TIKTOK = Target("tiktok_profile", "tiktok")
 _ONE_ITEM_EACH = {
     "resultsPerPage": 1,
     "shouldDownloadVideos": False,
@@ -60,9 +61,9 @@ def providers(settings: Settings) -> Sequence[Provider]:
         ),
         apify.provider(
             settings,
-            apify.route(settings, VIDEOS),
-            apify.route(settings, PROFILES, Reuse.HANDLE),
-            probe=Target("tiktok_profile", "tiktok"),
+            # One actor reads both, and often calls a live post gone.
+            apify.route(settings, VIDEOS, probe=_TIKTOK, misses=Misses.FOR_A_WHILE),
+            apify.route(settings, PROFILES, probe=_TIKTOK, misses=Misses.FOR_A_WHILE, reuse=Reuse.HANDLE),
         ),
     ]
 

@@ -97,7 +97,7 @@ def _author(item: Document) -> Row | None:
         key,
         handle=author.get("name"),
         name=author.get("nickName"),
-        bio=author.get("signature"),
+        bio=rows.said(author, "signature"),
         avatar_url=author.get("avatar"),
         outbound_urls=[author.get("bioLink"), *urls_in_text(string_at(author, "signature"))],
         metrics={

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from socialrec.model import Hold, Result, Target
+from socialrec.model import Hold, Observation, Result, Target
 from socialrec.platforms.contract import Call, Doubt, Paused, Provider, Quota, Reuse, Route
 from socialrec.platforms.replies import NOT_FOUND, raise_for_status, start_of, url_of
 from socialrec.platforms.rows import count
 from socialrec.platforms.shortlinks import KNOWN_PAGE, shortlink_provider
 from socialrec.platforms.web import rdap, urlscan
+from socialrec.platforms.web.hosts import kind_of
 from socialrec.platforms.web.sites import host_of
 from socialrec.platforms.web.visits import Visitor
 from socialrec.settings import Settings
@@ -28,8 +29,15 @@ def providers(settings: Settings) -> Sequence[Provider]:
         Provider(
             name="web",
             routes=(
-                Route(kind="page", fetch=visitor.page, reuse=Reuse.NAME, leads_to=further),
-                Route(kind="feed", fetch=visitor.feed, reuse=Reuse.NAME),
+                Route(
+                    kind="page",
+                    fetch=visitor.page,
+                    reuse=Reuse.NAME,
+                    is_rewritten=partial(_is_launchers_own, settings),
+                    by_spelling=True,
+                    leads_to=further,
+                ),
+                Route(kind="feed", fetch=visitor.feed, reuse=Reuse.NAME, is_rewritten=lambda _: False),
             ),
             rate=2,
             concurrency=192,
@@ -41,7 +49,7 @@ def providers(settings: Settings) -> Sequence[Provider]:
             name="rdap",
             routes=(
                 Route(kind="rdap_bootstrap", fetch=_bootstrap, reuse=Reuse.DAY),
-                Route(kind="rdap", fetch=_registration, reuse=Reuse.NAME),
+                Route(kind="rdap", fetch=_registration, reuse=Reuse.NAME, is_rewritten=lambda _: False),
             ),
             rate=1,
             concurrency=96,
@@ -58,6 +66,13 @@ def providers(settings: Settings) -> Sequence[Provider]:
             advice=None if key else "A free urlscan.io key raises its quota above 500 new domains a day.",
         ),
     )
+
+
+def _is_launchers_own(settings: Settings, page: Observation) -> bool:
+    """A site or a link hub, but no reference page. No list holds every newspaper, so neither is an inner article."""
+    host = host_of(page.target)
+    is_article = any(row.fields["data"].get("pattern") == "article" for row in page.result.rows)
+    return kind_of(host, settings.web_hosts) != "reference" and not (is_article and page.target.key != host)
 
 
 async def _bootstrap(call: Call, targets: Sequence[Target]) -> dict[Target, Result]:

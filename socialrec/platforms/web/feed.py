@@ -9,6 +9,8 @@ import re
 from calendar import timegm
 from itertools import islice
 
+lazy import feedparser
+
 from socialrec.model import Document, Result, Status
 from socialrec.platforms import markup, rows
 from socialrec.platforms.replies import invalid
@@ -26,7 +28,6 @@ _FRAME = '<rss version="2.0" xmlns:dc="http://purl.org/dc/elements/1.1/"><channe
 
 
 def read_feed(url: str, content_type: str, body: bytes) -> Result:
-    import feedparser  # Few runs need it, and it is slow to load.
 
     text = markup.decode(body, content_type)
     if not _ROOT.search(text):

@@ -32,6 +32,7 @@ _WRAPPERS = {
     r"(?:\w+\.)?linkedin\.com/(?:authwall|redir/redirect|safety/go)/?": ("sessionRedirect", "url"),
     r"[\w.]+\.safelinks\.protection\.outlook\.com/|slack-redir\.net/link": ("url",),
     r"steamcommunity\.com/linkfilter/?": ("url", "u"),
+    r"(?:www\.)?bitly\.com/a/(?:warning|blocked)": ("url",),
     r"duckduckgo\.com/l/": ("uddg",),
     r"(?:\w+\.)?vk\.com/away\.php": ("to",),
     r"t\.umblr\.com/redirect": ("z",),
@@ -41,14 +42,14 @@ _WRAPPER_PARAMS = list(_WRAPPERS.values())
 
 
 def canonical(url: Url) -> str:
+    wrapper = _WRAPPER.fullmatch(url.host + url.path) if url.query else None
+    if wrapper and wrapper.lastindex and (wrapped := wrapped_url(url, *_WRAPPER_PARAMS[wrapper.lastindex - 1])):
+        return wrapped
     if url.host in SHORTENERS:
         return compose(url.origin + without_punctuation(url.path), without_tracking(url.query, _AMP))
     if not url.query and not url.fragment:
         # A final full stop or bracket can belong to a page's name. A final comma hardly does.
         return without_punctuation(url.text, ",")
-    wrapper = _WRAPPER.fullmatch(url.host + url.path)
-    if wrapper and wrapper.lastindex and (wrapped := wrapped_url(url, *_WRAPPER_PARAMS[wrapper.lastindex - 1])):
-        return wrapped
     return compose(url.origin + url.path, without_tracking(url.query), without_anchor(url.fragment))
 
 

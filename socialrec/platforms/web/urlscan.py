@@ -24,6 +24,7 @@ def read_search(domain: str, reply: object, body: bytes) -> Result:
     own = [scan for scan, start in zip(ended_here, starts, strict=True) if _is_within(start, domain)]
     facts = {
         "total": rows.count(dig(reply, "total")),
+        "windowDays": rows.count(dig(reply, "search_date_limit_days")),
         "latest": _scan(own[0]) if own else None,
         "redirectedFrom": [rows.text(start) for start in dict.fromkeys(starts) if not _is_within(start, domain)],
     }

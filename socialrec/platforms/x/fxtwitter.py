@@ -1,12 +1,13 @@
 """The requests to FxTwitter, which is free and needs no key."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from socialrec.model import Result, Target
-from socialrec.platforms.contract import Call, Doubt, Provider, Reuse, Route
+from socialrec.platforms.contract import Call, Doubt, Misses, Provider, Reuse, Route
 from socialrec.platforms.replies import dig, raise_for_status
 from socialrec.platforms.x.fxtwitter_replies import read_profile, read_tweet
-from socialrec.platforms.x.objects import FIRST_TWEET, keep
+from socialrec.platforms.x.objects import FIRST_TWEET, ITS_AUTHOR, ITS_AUTHORS_ID, keep
 
 _BASE = "https://api.fxtwitter.com/2"
 _RATE = 5  # Volunteers run it, so we take under a third of its 1,000 a minute.
@@ -14,15 +15,16 @@ _ABOUT_THE_TARGET = (401, 404)
 
 
 def provider() -> Provider:
+    route = partial(Route, misses=Misses.FOR_A_MOMENT)  # It says 404 whenever its own request to X fails.
     return Provider(
         name="fxtwitter",
         routes=(
-            Route(kind="x_tweet", fetch=_tweet, leads_to={"x_tweet": (0.02, 2)}),
-            Route(kind="x_profile", fetch=_profile, reuse=Reuse.HANDLE),
+            route(kind="x_tweet", fetch=_tweet, probe=FIRST_TWEET, leads_to={"x_tweet": (0.02, 2)}),
+            route(kind="x_profile", fetch=_profile, probe=ITS_AUTHOR, reuse=Reuse.HANDLE),
+            route(kind="x_user", fetch=_profile, probe=ITS_AUTHORS_ID),
         ),
         rate=_RATE,
         concurrency=16,
-        probe=FIRST_TWEET,
     )
 
 
@@ -35,7 +37,8 @@ async def _tweet(call: Call, targets: Sequence[Target]) -> dict[Target, Result]:
 
 async def _profile(call: Call, targets: Sequence[Target]) -> dict[Target, Result]:
     [target] = targets
-    return {target: read_profile(target, *await _get(call, f"/profile/{target.key}"))}
+    name = f"id:{target.key}" if target.kind == "x_user" else target.key
+    return {target: read_profile(target, *await _get(call, f"/profile/{name}"))}
 
 
 async def _get(call: Call, path: str) -> tuple[object, bytes]:

@@ -15,7 +15,12 @@ from socialrec.platforms.replies import (
 from socialrec.platforms.x.objects import Extras, Tweet, embedded_in, profile_result, user_row
 
 _PRIVATE = Result(Status.BLOCKED, "private")
-_GONE = {"suspended": Result(Status.SUSPENDED), "private": _PRIVATE, "blocked": Result(Status.BLOCKED)}
+_GONE = {
+    "suspended": Result(Status.SUSPENDED),
+    "private": _PRIVATE,
+    "blocked": Result(Status.BLOCKED),
+    "unavailable": Result(Status.BLOCKED, "unavailable"),  # Also said of live tweets that are for adults only.
+}
 _VERIFIED_TYPES = {"organization": "business", "government": "government"}
 
 
@@ -39,7 +44,7 @@ def read_profile(target: Target, reply: object, body: bytes) -> Result:
     user = object_at(reply, "user")
     if gone := _gone(reply, user):
         return gone
-    return profile_result(target, _user(user), body)
+    return profile_result(target, _user(user, embedded=False), body)
 
 
 def _gone(reply: object, item: Document) -> Result | None:
@@ -54,13 +59,17 @@ def _tweet(item: Document) -> Tweet | None:
     if not (id and author) or item.get("type") == "tombstone":
         return None
     quoted = object_at(item, "quote")
-    facets = list_at(item, "raw_text", "facets")
+    links = [dig(facet, "replacement") for facet in list_at(item, "raw_text", "facets") if dig(facet, "type") == "url"]
+    article = object_at(item, "article")
+    if article_id := numeric_id(article.get("id")):  # Its link is taken out of the text.
+        links.append(f"https://x.com/i/article/{article_id}")
     return Tweet(
         id=id,
         author=author,
-        text=string_at(item, "text"),
+        title=article.get("title"),
+        text=string_at(item, "text") or string_at(article, "preview_text"),
         created_at=item.get("created_at") or item.get("created_timestamp"),
-        links=[dig(facet, "replacement") for facet in facets if dig(facet, "type") == "url"],
+        links=links,
         media=[url for one in _media(item) for url in _media_urls(one)],
         metrics={
             "likes": item.get("likes"),
@@ -89,7 +98,7 @@ def _media_urls(media: object) -> tuple[str, str]:
     return string_at(media, "thumbnail_url"), string_at(media, "url").removesuffix("?name=orig")
 
 
-def _user(user: Document) -> Row | None:
+def _user(user: Document, *, embedded: bool = True) -> Row | None:
     id = numeric_id(user.get("id"))
     if not id:
         return None
@@ -97,7 +106,7 @@ def _user(user: Document) -> Row | None:
         id,
         handle=user.get("screen_name"),
         name=user.get("name"),
-        bio=string_at(user, "description"),
+        bio=(user.get("description") or None) if embedded else rows.said(user, "description"),
         websites=[dig(user, "website", "url")] if "website" in user else None,
         avatar_url=string_at(user, "avatar_url").replace("_200x200.", "_normal."),
         created_at=user.get("joined"),
@@ -106,8 +115,9 @@ def _user(user: Document) -> Row | None:
         posts=user.get("statuses", user.get("tweets")),
         data={
             "verified": flag(dig(user, "verification", "verified")),
-            "verified_type": _VERIFIED_TYPES.get(string_at(user, "verification", "type")),
+            "verified_type": _VERIFIED_TYPES.get(string_at(user, "verification", "type"))
+            or (rows.EMPTY if "verification" in user else None),
             "protected": flag(user.get("protected")),
-            "location": rows.text(user.get("location")),
+            "location": rows.text(user.get("location")) or (None if embedded else rows.said(user, "location")),
         },
     )

@@ -12,7 +12,7 @@ from socialrec.platforms.links import urls_in_text
 from socialrec.platforms.replies import invalid
 from socialrec.platforms.x.urls import NAME
 
-FIRST_TWEET = Target("x_tweet", "20")
+FIRST_TWEET, ITS_AUTHOR, ITS_AUTHORS_ID = Target("x_tweet", "20"), Target("x_profile", "jack"), Target("x_user", "12")
 Extras = dict[Target, Result]
 """What a reply gave in full about targets that were not asked for."""
 
@@ -36,7 +36,7 @@ def user_row(
     *,
     handle: object,
     name: object,
-    bio: str,
+    bio: object,
     websites: Sequence[object] | None,
     avatar_url: object,
     created_at: object,
@@ -54,7 +54,7 @@ def user_row(
         bio=bio,
         avatar_url=avatar_url,
         created_at=created_at,
-        outbound_urls=() if websites is None else [*websites, *urls_in_text(bio)],
+        outbound_urls=None if websites is None else [*websites, *urls_in_text(bio if isinstance(bio, str) else "")],
         metrics={"followers": followers, "following": following, "posts": posts},
         data=data,
     )
@@ -63,7 +63,7 @@ def user_row(
 def profile_result(target: Target, account: Row | None, body: bytes) -> Result:
     if account is None:
         return invalid("no_id", body)
-    if account.fields.get("handle", "").lower() != target.key:
+    if target.key != account.fields.get("platform_key" if target.kind == "x_user" else "handle", "").lower():
         return invalid("other_user", body)
     return Result(Status.OK, rows=(account,))
 
@@ -83,6 +83,8 @@ class Tweet:
     """What it quotes or retweets."""
     quoted: Document
     """The provider's object for that tweet. It may be a stub."""
+    title: object = None
+    """Of an article."""
     hides_quote: bool = False
     """It is a quote, but the reply does not say of what."""
 
@@ -92,6 +94,7 @@ class Tweet:
             self.id,
             "tweet",
             url=f"https://x.com/{self.author.fields.get('handle', 'i')}/status/{self.id}",
+            title=self.title,
             body=self.text,
             published_at=self.created_at,
             creator=self.author,
@@ -118,8 +121,8 @@ def embedded_in(tweet: Tweet, read: Callable[[Document], Tweet | None]) -> Extra
 
 
 def as_profile(account: Row) -> Extras:
-    """An embedded user answers its profile, unless its bio is empty: providers blank real bios there."""
-    if "bio" in account.fields and "handle" in account.fields:
+    """An embedded user answers its profile only if it came with its bio and its website, which providers leave out."""
+    if account.fields.keys() >= {"handle", "bio", "outbound_urls"}:
         return {profile_target(account.fields["handle"]): Result(Status.OK, rows=(account,))}
     return {}
 

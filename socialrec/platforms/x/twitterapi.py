@@ -1,7 +1,5 @@
 """The requests to twitterapi.io, and what each of them costs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -18,7 +16,7 @@ from socialrec.platforms.replies import (
     string_at,
     unreadable,
 )
-from socialrec.platforms.x.objects import FIRST_TWEET, keep
+from socialrec.platforms.x.objects import FIRST_TWEET, ITS_AUTHOR, ITS_AUTHORS_ID, as_profile, keep
 from socialrec.platforms.x.twitterapi_replies import read_community, read_profile, read_tweets
 
 if TYPE_CHECKING:
@@ -26,6 +24,8 @@ if TYPE_CHECKING:
 
 _BASE = "https://api.twitterapi.io"
 _FLOOR = 150
+_USER_PRICE = Price(item=180, minimum=_FLOOR)
+_USER_PATHS = {"x_profile": "info?userName=", "x_user": "batch_info_by_ids?userIds="}
 _TURNED_AWAY = (401, 402, 403, 429)
 _TIERS = ((50_000, 20), (10_000, 10), (5_000, 6), (1_000, 3))
 """(bought credits, requests a second)"""
@@ -40,6 +40,7 @@ def provider(key: str | None) -> Provider:
             Route(
                 kind="x_tweet",
                 fetch=api.tweets,
+                probe=FIRST_TWEET,
                 price=Price(item=150, minimum=_FLOOR),
                 batch=50,
                 linger=2,
@@ -53,11 +54,11 @@ def provider(key: str | None) -> Provider:
                 price=Price(item=200, minimum=_FLOOR),
                 leads_to={"x_profile": (0.5, 1)},
             ),
-            Route(kind="x_profile", fetch=api.profile, reuse=Reuse.HANDLE, price=Price(item=180, minimum=_FLOOR)),
+            Route(kind="x_profile", fetch=api.profile, probe=ITS_AUTHOR, reuse=Reuse.HANDLE, price=_USER_PRICE),
+            Route(kind="x_user", fetch=api.profile, probe=ITS_AUTHORS_ID, price=_USER_PRICE),
         ),
         rate=_TIERS[0][1],
         concurrency=144,
-        probe=FIRST_TWEET,
         missing_key=None if key else "x_api_key",
         advice=None if key else "A twitterapi.io key adds X communities, and reads tweets 50 to a request.",
         read_rate=api.read_rate if key else None,
@@ -85,11 +86,14 @@ class _Api:
 
     async def profile(self, call: Call, targets: Sequence[Target]) -> dict[Target, Result]:
         [target] = targets
-        reply, body = await self._get(call, f"/twitter/user/info?userName={target.key}")
+        reply, body = await self._get(call, f"/twitter/user/{_USER_PATHS[target.kind]}{target.key}")
         if _is_not_found(call, reply, body):
             return {target: NOT_FOUND}
-        call.charge(1)
-        return {target: read_profile(target, reply, body)}
+        result = read_profile(target, reply, body)
+        call.charge(0 if result is NOT_FOUND else 1)
+        if target.kind == "x_user" and result.rows:
+            keep(call, as_profile(result.rows[0]))
+        return {target: result}
 
     async def community(self, call: Call, targets: Sequence[Target]) -> dict[Target, Result]:
         [target] = targets
@@ -113,7 +117,8 @@ class _Api:
 
     async def _get(self, call: Call, path: str) -> tuple[object, bytes]:
         response = await call.http.get(_BASE + path, secrets=self.secrets)
-        if response.status in _TURNED_AWAY:
+        # The API itself always answers in JSON. A page comes from something in front of it, which bills nothing.
+        if response.status in _TURNED_AWAY or response.body.lstrip().startswith(b"<"):
             call.waive()
         elif response.status != 200:
             call.charge(0)

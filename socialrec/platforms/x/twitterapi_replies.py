@@ -51,12 +51,15 @@ def read_tweets(targets: Sequence[Target], items: list[object], body: bytes) -> 
 
 
 def read_profile(target: Target, reply: object, body: bytes) -> Result:
-    user = object_at(reply, "data")
+    """By handle or by id."""
+    if dig(reply, "users") == []:
+        return NOT_FOUND
+    user = object_at(reply, "data") or object_at(next(iter(list_at(reply, "users")), None))
     if user.get("unavailable"):
         if string_at(user, "unavailableReason").lower() == "suspended":
             return Result(Status.SUSPENDED)
         return Result(Status.NOT_FOUND, "unavailable")
-    return profile_result(target, _user(user), body)
+    return profile_result(target, _user(user, embedded=False), body)
 
 
 def read_community(target: Target, reply: object, body: bytes) -> tuple[Result, Extras]:
@@ -75,7 +78,7 @@ def read_community(target: Target, reply: object, body: bytes) -> tuple[Result, 
         "community",
         url=f"https://x.com/i/communities/{target.key}",
         title=community.get("name"),
-        description=description,
+        description=rows.said(community, "description"),
         created_at=_seconds(community.get("created_at")),
         creator=creator,
         outbound_urls=urls_in_text(description),
@@ -156,18 +159,20 @@ def _expand(text: str, links: Sequence[object], media: Sequence[object] = ()) ->
     return _SHORT_LINK.sub(lambda found: written.get(found[0], found[0]), text)
 
 
-def _user(user: Document) -> Row | None:
+def _user(user: Document, *, embedded: bool = True) -> Row | None:
+    """The bio of an embedded user is often blanked, so there an empty one is not believed."""
     id = numeric_id(user.get("id"))
     if not id:
         return None
     entities = object_at(user, "profile_bio", "entities") or object_at(user, "entities")
-    bio = string_at(user, "description") or string_at(user, "profile_bio", "description")
+    bio = (string_at(user, "description") or string_at(user, "profile_bio", "description")).strip()
     websites = [dig(link, "expanded_url") for link in list_at(entities, "url", "urls")]
     return user_row(
         id,
         handle=_either(user, "userName", "screen_name"),
         name=user.get("name"),
-        bio=_expand(bio, list_at(entities, "description", "urls")),
+        bio=_expand(bio, list_at(entities, "description", "urls"))
+        or (None if embedded else rows.said(user, "description")),
         websites=websites if "entities" in user or "profile_bio" in user else None,
         avatar_url=_either(user, "profilePicture", "profile_image_url_https"),
         created_at=_either(user, "createdAt", "created_at"),
@@ -175,10 +180,10 @@ def _user(user: Document) -> Row | None:
         following=user.get("following_count", user.get("following")),
         posts=_either(user, "statusesCount", "statuses_count"),
         data={
-            "verified": flag(user.get("isBlueVerified")),
-            "verified_type": string_at(user, "verifiedType").lower(),
+            "verified": bool(string_at(user, "verifiedType")) or flag(user.get("isBlueVerified")),
+            "verified_type": string_at(user, "verifiedType").lower() or rows.said(user, "verifiedType"),
             "protected": flag(user.get("protected")),
-            "location": rows.text(user.get("location")),
+            "location": rows.text(user.get("location")) or (None if embedded else rows.said(user, "location")),
         },
     )
 

@@ -1,7 +1,6 @@
 """YouTube."""
 
-from socialrec.platforms.contract import Platform
-from socialrec.platforms.lazy import client_providers
+from socialrec.platforms.contract import Platform, Role, client_providers
 from socialrec.platforms.youtube import urls
 
 PLATFORM = Platform(
@@ -10,5 +9,8 @@ PLATFORM = Platform(
     hosts=urls.HOSTS,
     canonical=urls.canonical,
     classify=urls.classify,
+    roles={"youtube_video": Role.POST, "youtube_channel": Role.PROFILE},
+    account_by_id="youtube_channel",
+    keys=("youtube_api_key",),
     providers=client_providers(__name__),
 )

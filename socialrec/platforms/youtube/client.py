@@ -26,6 +26,10 @@ API = "https://www.googleapis.com/youtube/v3"
 SITE = "https://www.youtube.com/"
 BATCH = 50
 _PARTS = {"videos": "snippet,statistics,contentDetails", "channels": "snippet,statistics"}
+_FIRST_VIDEO = Target("youtube_video", "jNQXAC9IVRw")
+_GOOGLE = Target("youtube_handle", "google")
+_GOOGLES_CHANNEL = Target("youtube_channel", "UCK8sQmJBp8GCxrOtXWBpyEA")
+_GOOGLES_PAGE = Target("youtube_custom", "google", f"{SITE}google")
 _SPENT = frozenset({"quotaExceeded", "dailyLimitExceeded"})
 _TOO_FAST = frozenset({"rateLimitExceeded", "userRateLimitExceeded"})
 _BAD_KEY = frozenset({"keyInvalid", "keyExpired", "API_KEY_INVALID"})
@@ -37,11 +41,12 @@ def providers(settings: Settings) -> Sequence[Provider]:
     channels = partial(_by_id, key, "channels", parse.read_channel)
     its_channel = {"youtube_channel": (1.0, 1)}
     routes = (
-        _batched("youtube_video", videos, its_channel),
-        Route(kind="youtube_custom", fetch=_by_page, reuse=Reuse.NAME, leads_to=its_channel),
-        Route(kind="youtube_handle", fetch=partial(_by_name, key, "forHandle"), reuse=Reuse.HANDLE),
-        Route(kind="youtube_user", fetch=partial(_by_name, key, "forUsername"), reuse=Reuse.NAME),
-        _batched("youtube_channel", channels, {}),
+        _batched(_FIRST_VIDEO, videos, its_channel),
+        Route(kind="youtube_custom", fetch=_by_page, probe=_GOOGLES_PAGE, reuse=Reuse.NAME, leads_to=its_channel),
+        Route(kind="youtube_handle", fetch=partial(_by_name, key, "forHandle"), probe=_GOOGLE, reuse=Reuse.HANDLE),
+        # The same endpoint as for a handle.
+        Route(kind="youtube_user", fetch=partial(_by_name, key, "forUsername"), probe=_GOOGLE, reuse=Reuse.NAME),
+        _batched(_GOOGLES_CHANNEL, channels, {}),
     )
     provider = Provider(
         name="youtube",
@@ -49,7 +54,6 @@ def providers(settings: Settings) -> Sequence[Provider]:
         rate=10,
         concurrency=8,
         quota=Quota(requests=10_000, seconds=86_400),
-        probe=Target("youtube_video", "jNQXAC9IVRw"),  # The first video on YouTube.
         missing_key=None if key else "youtube_api_key",
         advice=None if key else "With a YouTube API key, which is free, videos and channels are recorded.",
     )
@@ -63,8 +67,8 @@ def seconds_to_reset(now: datetime) -> float:
     return datetime.combine(tomorrow, time(), pacific).timestamp() - now.timestamp()
 
 
-def _batched(kind: str, fetch: Fetch, leads_to: Mapping[str, tuple[float, int]]) -> Route:
-    return Route(kind=kind, fetch=fetch, batch=BATCH, linger=2, live_linger=0.005, leads_to=leads_to)
+def _batched(probe: Target, fetch: Fetch, leads_to: Mapping[str, tuple[float, int]]) -> Route:
+    return Route(kind=probe.kind, fetch=fetch, probe=probe, batch=BATCH, linger=2, live_linger=0.005, leads_to=leads_to)
 
 
 async def _by_id(

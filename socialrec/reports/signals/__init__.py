@@ -6,28 +6,21 @@ from socialrec.reports.facts import TokenFacts
 from socialrec.reports.sharing import Counter
 from socialrec.reports.signals import ages, gone, imitation, mentions, renames, reuse
 from socialrec.reports.signals.signal import Kind, Signal
-from socialrec.store import Database
 
 __all__ = ["KINDS", "Kind", "Signal", "describe", "signals_of", "stands_out"]
 
-KINDS: dict[str, Kind] = reuse.KINDS | renames.KINDS | ages.KINDS | mentions.KINDS | gone.KINDS | imitation.KINDS
+_OWN = (renames, ages, mentions, gone, imitation)
+"""Each has `KINDS`, and a pure function `signals` of one token's facts."""
+KINDS: dict[str, Kind] = reuse.KINDS | {name: kind for module in _OWN for name, kind in module.KINDS.items()}
 
 
-async def signals_of(database: Database, tokens: Sequence[TokenFacts], count: Counter) -> list[list[Signal]]:
+async def signals_of(tokens: Sequence[TokenFacts], count: Counter) -> list[list[Signal]]:
     """For each token. The signals of one entry are in the order of KINDS."""
-    earlier = await count(reuse.questions(tokens))
-    owners = await renames.read_owners(database, tokens)
-    answers = await gone.read_answers(database, tokens)
+    shared = [list(reuse.shareables(token)) for token in tokens]
+    earlier = await count(reuse.questions(shared))
     return [
-        [
-            *reuse.signals(token, earlier),
-            *renames.signals(token, owners),
-            *ages.signals(token),
-            *mentions.signals(token),
-            *gone.signals(token, answers),
-            *imitation.signals(token),
-        ]
-        for token in tokens
+        [*reuse.signals(token, own, earlier), *(signal for module in _OWN for signal in module.signals(token))]
+        for token, own in zip(tokens, shared, strict=True)
     ]
 
 

@@ -1,15 +1,14 @@
 """Whether something that was seen alive has since been found deleted, suspended or dead."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from socialrec.model import Document
-from socialrec.reports.facts import PROFILES, WEBSITE, EntryFacts, TokenFacts
+from socialrec.model import Status
+from socialrec.platforms.contract import Role
+from socialrec.reports.facts import EntryFacts, TokenFacts
 from socialrec.reports.signals.signal import Kind, Signal
-from socialrec.store import Database
 
-_FIELDS = {f"{part}.{name}": 1 for part in ("answer", "failure") for name in ("status", "observed_at")}
 _WORDS = {
     "not_found": "deleted or dead",
     "suspended": "suspended",
@@ -26,40 +25,44 @@ def _says(gone: bool, signal: Any) -> str:
 KINDS = {"gone": Kind(bool, "Gone", _says)}
 
 
-async def read_answers(database: Database, tokens: Iterable[TokenFacts]) -> Mapping[str, Document]:
-    """The latest answer about each target, whichever token it was asked for."""
-    ids = {entry.link.target.id for token in tokens for entry in token.entries if entry.row and entry.link.target}
-    return await database.by_id("targets", ids, _FIELDS)
-
-
-def signals(token: TokenFacts, answers: Mapping[str, Document]) -> Iterator[Signal]:
+def signals(token: TokenFacts) -> Iterator[Signal]:
     for entry in token.entries:
-        if entry.row and entry.link.target:
-            status, at = _latest(token, entry, entry.row, answers.get(entry.link.target.id, {}))
-            value = True if status in _WORDS else False if status == "ok" else None
-            yield Signal("gone", entry.url, value, [{"status": status, "observed_at": at}], at, entry.row["_id"])
+        if entry.subject and entry.link.target:
+            status, at = last_state(entry)
+            # A look from before the launch cannot say that it is still there.
+            value = True if status in _WORDS else False if status == "ok" and not entry.predates(at) else None
+            yield Signal("gone", entry.url, value, [{"status": status, "observed_at": at}], at, entry.subject.id)
 
 
-def _latest(token: TokenFacts, entry: EntryFacts, row: Document, known: Document) -> tuple[str, datetime]:
-    if entry.link.kind == WEBSITE:
-        return _latest_of_page(token, row, known)
-    # A look-up that misses a renamed account's old handle says nothing about the account.
-    is_renamed = entry.link.kind in PROFILES and row["handle_history"] and row["handle"].lower() != entry.link.key
-    seen = [("ok", row["observed_at"])]
-    if known.get("answer") and known["answer"]["status"] != "ok" and not is_renamed:
-        seen.append((known["answer"]["status"], known["answer"]["observed_at"]))
-    if (account := entry.account) and account["unavailable"]:
-        seen.append(("suspended" if account is row else "author_suspended", account["unavailable_at"]))
-    return max(seen, key=lambda each: each[1])
+def last_state(entry: EntryFacts) -> tuple[str, datetime]:
+    """A key of _WORDS, `ok`, or another word for why it cannot be told. The entry must have a subject."""
+    last, subject = entry.last, (entry.latest or entry.objects)[0]
+    if entry.role is Role.WEBSITE and "pattern" not in subject.data:
+        return "never_read", entry.seen_at
+    if last is None or last.observed_at < entry.seen_at:
+        return "ok", entry.seen_at
+    status, at = last.status, last.observed_at
+    if last.is_doubtful or last.redirects:
+        return "moved" if last.redirects else "unconfirmed", at
+    if entry.role is Role.WEBSITE:
+        is_parked_since = subject.data["pattern"] == "parked" != (entry.met or entry.objects)[0].data.get("pattern")
+        return "parked" if status is Status.OK and is_parked_since else status.value, at
+    if entry.role is Role.PROFILE and (status is Status.NOT_FOUND or entry.new_owner):
+        return _of_lost_handle(entry, at)
+    author = entry.last_of_author
+    if author and author.status is Status.SUSPENDED and len({use.account_id for use in entry.uses}) == 1:
+        return "author_suspended", author.observed_at
+    return "unanswered" if status is Status.EXHAUSTED else status.value, at
 
 
-def _latest_of_page(token: TokenFacts, row: Document, known: Document) -> tuple[str, datetime]:
-    """A site's row is also renewed by its domain's record, so the row's time does not show that it lives."""
-    data = row["data"]
-    if "pattern" not in data:
-        return "never_read", row["observed_at"]
-    for part, statuses in (("failure", ("exhausted",)), ("answer", ("not_found", "suspended", "blocked"))):
-        if known.get(part) and known[part]["status"] in statuses:
-            return known[part]["status"], known[part]["observed_at"]
-    is_parked_since = data["pattern"] == "parked" != token.as_recorded(row)["data"]["pattern"]
-    return "parked" if is_parked_since else "ok", row["observed_at"]
+def _of_lost_handle(entry: EntryFacts, at: datetime) -> tuple[str, datetime]:
+    """A handle that is missing, or is another's now, does not say what became of the account."""
+    account = entry.objects[0]
+    if entry.link.target and entry.link.target.key == account.platform_key != account.handle:
+        return "not_found", at  # It was linked by its id.
+    if by_id := entry.last_by_id:
+        return "unconfirmed" if by_id.status is Status.EXHAUSTED else by_id.status.value, by_id.observed_at
+    own = [use for use in entry.uses if use.account_id == account.id]
+    if len(own) > 1 and own[-1].handle.lower() != entry.link.key:
+        return "ok", own[-1].first_observed_at
+    return "renamed_or_deleted", at

@@ -1,20 +1,12 @@
 """A post's URL that names somebody other than its author, and a portal whose bot imitates a known guard."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from socialrec.reports.facts import POSTS, EntryFacts, TokenFacts
+from socialrec.platforms import all_platforms
+from socialrec.platforms.contract import Role
+from socialrec.reports.facts import EntryFacts, TokenFacts
 from socialrec.reports.signals.signal import Kind, Signal
-from socialrec.store.merge import handle_key
-
-# These platforms show the post whatever handle its URL has.
-_TYPED_HANDLE = re.compile(
-    r"https://(?:x\.com/(?!i/)(\w+)/(?:status|article)"
-    r"|www\.tiktok\.com/@([\w.]+)/"
-    r"|www\.instagram\.com/([\w.]+)/(?:p|tv|reels?)/)",
-    re.IGNORECASE,
-)
 
 
 def _says_handle(differs: bool, signal: Any) -> str:
@@ -40,19 +32,23 @@ KINDS = {
 
 def signals(token: TokenFacts) -> Iterator[Signal]:
     for entry in token.entries:
-        if entry.link.kind in POSTS and (typed := _TYPED_HANDLE.match(entry.link.url)):
-            yield _mismatch(entry, typed[typed.lastindex or 0])
-        elif (row := entry.row) and row.get("subtype") == "portal":
-            data = row["data"]
+        pattern = all_platforms()[entry.link.platform].author_in_url
+        if entry.role is Role.POST and pattern and (typed := pattern.match(entry.link.url)):
+            yield _mismatch(token, entry, typed[1])
+        elif (portal := entry.subject) and portal.subtype == "portal":
+            data = portal.data
             imitated = None if data["guard_known"] else data.get("guard_imitates")
             seen = {"guard_bot": data.get("guard_bot"), "known": data["guard_known"], "imitates": imitated}
-            yield Signal("fake_guard", entry.url, bool(imitated), [seen], row["observed_at"], row["_id"])
+            yield Signal("fake_guard", entry.url, bool(imitated), [seen], entry.seen_at, portal.id)
 
 
-def _mismatch(entry: EntryFacts, typed: str) -> Signal:
+def _mismatch(token: TokenFacts, entry: EntryFacts, typed: str) -> Signal:
     author = entry.author
-    if not author or not author["handle"]:
-        return Signal("handle_mismatch", entry.url, None, (), entry.observed_at)
-    differs = handle_key(author["platform"], typed) not in author["handles"]
-    evidence = [{"typed": typed, "author": author["handle"]}]
-    return Signal("handle_mismatch", entry.url, differs, evidence, author["observed_at"], author["_id"])
+    if not author or not author.handle:
+        return Signal("handle_mismatch", entry.url, None, (), entry.seen_at)
+    # As met, a handle that the author took only later does not make the URL right.
+    until = max(entry.seen_at, entry.entry.stored_at) if token.as_of is None else entry.until
+    had = [use.handle for use in entry.uses if use.account_id == author.id and use.first_observed_at <= until]
+    differs = typed.lower() not in [handle.lower() for handle in (author.handle, *had)]
+    evidence = [{"typed": typed, "author": author.handle}]
+    return Signal("handle_mismatch", entry.url, differs, evidence, entry.seen_at, author.id)

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from socialrec.model import Document
-from socialrec.platforms.links import classify
+from socialrec.platforms import all_platforms
+from socialrec.platforms.contract import Role
+from socialrec.platforms.links import classify, role_of
+from socialrec.platforms.traits import SITE
 from socialrec.platforms.web import marks
 from socialrec.platforms.web.sites import host_of
-from socialrec.reports.facts import CHATS, COMMUNITIES, POSTS, PROFILES, WEBSITE, EntryFacts, TokenFacts
+from socialrec.reports.facts import EntryFacts, TokenFacts
+from socialrec.reports.seen import Seen
 from socialrec.reports.signals.signal import Kind, Signal
 from socialrec.reports.words import shortened
-from socialrec.store.traits import SITE
 
 # Every swap button and wallet script holds some of these: SOL, USDC, USDT and the token programs.
 _COMMONPLACE = frozenset(
@@ -23,8 +26,7 @@ _COMMONPLACE = frozenset(
         "ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL",
     }
 )
-_READABLE = POSTS | PROFILES | CHATS | COMMUNITIES | {WEBSITE}
-_TEXTS = ("title", "text", "name", "bio", "description")
+_TEXTS = {"content": ("title", "text"), "account": ("name", "bio"), "venue": ("title", "description")}
 
 
 def _says_named(named: bool, signal: Any) -> str:
@@ -49,76 +51,85 @@ KINDS = {
 
 
 def signals(token: TokenFacts) -> Iterator[Signal]:
-    entries = [entry for entry in token.entries if entry.link.kind in _READABLE]
-    for entry in entries:
-        yield from _mentions(token, entry)
-        others = [other for other in entries if other.link.target != entry.link.target]
-        if others:
-            pointed = [
-                {"entry_url": other.url, "mutual": _points_at(other, entry)}
-                for other in others
-                if _points_at(entry, other)
-            ]
-            yield _signal("links_back", entry, bool(pointed) or _no(entry), pointed)
+    for entry in token.entries:
+        if entry.role:
+            yield from _mentions(token, entry)
+            if others := [
+                other for other in token.beside(entry) if other.role and other.link.target != entry.link.target
+            ]:
+                pointed = [
+                    {"entry_url": other.url, "mutual": _points_at(other, entry)}
+                    for other in others
+                    if _points_at(entry, other)
+                ]
+                yield _signal("links_back", entry, bool(pointed) or _no(entry), pointed)
 
 
 def _signal(name: str, entry: EntryFacts, value: bool | None, evidence: list[Document]) -> Signal:
-    return Signal(name, entry.url, value, evidence, entry.observed_at, entry.row["_id"] if entry.row else None)
+    return Signal(name, entry.url, value, evidence, entry.seen_at, entry.subject.id if entry.subject else None)
+
+
+def _is_stale(entry: EntryFacts) -> bool:
+    """A look from before the launch cannot say what a text lacks, if that can have been changed since."""
+    return entry.predates(entry.seen_at) and entry.link.kind not in all_platforms()[entry.link.platform].uneditable
 
 
 def _no(entry: EntryFacts) -> bool | None:
     """What finding nothing means. It means nothing for a page that was not read, or that scripts fill in."""
-    if entry.row is None:
+    if entry.subject is None or _is_stale(entry):
         return None
-    is_unseen = entry.link.kind == WEBSITE and entry.row["data"].get("pattern") in (None, "app_shell", "none")
+    is_unseen = entry.role is Role.WEBSITE and entry.subject.data.get("pattern") in (
+        None,
+        "app_shell",
+        "none",
+        "forward",
+    )
     return None if is_unseen else False
 
 
 def _mentions(token: TokenFacts, entry: EntryFacts) -> Iterator[Signal]:
-    own: list[Document] = []
+    texts = list(_texts(entry.subject)) if entry.subject else []
+    own: list[Document] = [
+        {"field": field, "observed_at": entry.seen_at} for field, text in texts if token.address in text
+    ]
     others: dict[str, Document] = {}
-    if entry.row:
-        # This token's address counts in any version, and others only in the one that this token met.
-        for version in (entry.row, *entry.row.get("history", ())):
-            own += [
-                {"field": field, "observed_at": version["observed_at"]}
-                for field, text in _texts(version)
-                if token.address in text
-            ]
-        if not own:
-            for field, text in _texts(token.as_recorded(entry.row)):
-                for address in marks.addresses(text.encode()):
-                    if address not in _COMMONPLACE and len(others) < marks.MAX_MARKS:
-                        others.setdefault(address, {"address": address, "field": field})
+    for field, text in () if own or _is_stale(entry) else texts:
+        for address in marks.addresses(text.encode()):
+            if address not in _COMMONPLACE and len(others) < marks.MAX_MARKS:
+                others.setdefault(address, {"address": address, "field": field})
     yield _signal("mentions_token", entry, bool(own) or _no(entry), own)
     yield _signal("mentions_only_others", entry, False if own else bool(others) or _no(entry), [*others.values()])
 
 
-def _texts(version: Document) -> Iterator[tuple[str, str]]:
-    for field in _TEXTS:
-        if text := version.get(field):
+def _texts(seen: Seen) -> Iterator[tuple[str, str]]:
+    for field, text in zip(_TEXTS[seen.type], (seen.title, seen.text), strict=True):
+        if text:
             yield field, text
-    data = version.get("data", {})
-    if posts := data.get("posts"):
+    if posts := seen.data.get("posts"):
         yield "posts", " ".join([post.get("text", "") for post in posts])
-    if urls := version.get("outbound_urls"):
-        yield "links", " ".join(urls)
-    if addresses := data.get("addresses"):
+    if seen.outbound_urls:
+        yield "links", " ".join(seen.outbound_urls)
+    if addresses := seen.data.get("addresses"):
         yield "source", " ".join(addresses)
 
 
 def _points_at(entry: EntryFacts, other: EntryFacts) -> bool:
-    if entry.row is None:
+    if entry.subject is None:
         return False
     link = other.link
-    site = other.marks[0].removeprefix(SITE) if other.marks else None
+    site = next((key.removeprefix(SITE) for key, _ in other.entry.traits if key.startswith(SITE)), None)
     # Classifying is slow and a page has many links, so only those that hold the right name are tried.
     name = (site or link.key or (host_of(link.target) if link.target else "")).lower()
-    for url in entry.row["outbound_urls"]:
+    for url in entry.subject.outbound_urls:
         if name in url.lower():
             found = classify(url)
             if found.url == link.url or (found.target and found.target == link.target):
                 return True
-            if site and found.kind == WEBSITE and found.target and f".{host_of(found.target)}".endswith(f".{site}"):
+            if (
+                site
+                and role_of(found) is Role.WEBSITE
+                and found.target
+                and f".{host_of(found.target)}".endswith(f".{site}")
+            ):
                 return True
     return False

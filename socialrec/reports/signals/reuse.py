@@ -1,17 +1,21 @@
 """Earlier tokens with the same post, account, Telegram name, page, site, tracker or image."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from socialrec.platforms.web.hosts import SITE, kind_of
+from socialrec.model import Status, Token
+from socialrec.platforms.contract import Role
+from socialrec.platforms.links import classify
+from socialrec.platforms.traits import BY, SITE, TRACKER, UNREAD, target_trait
+from socialrec.platforms.web import hosts
 from socialrec.platforms.web.sites import host_of
-from socialrec.reports.facts import CHATS, COMMUNITIES, POSTS, PROFILES, WEBSITE, EntryFacts, TokenFacts
-from socialrec.reports.sharing import AUTHORS, IMAGES, MARKS, OBJECTS, TARGETS, Earlier, Question, Trait
+from socialrec.reports.facts import EntryFacts, TokenFacts, author_in, handle_target
+from socialrec.reports.sharing import MAX_EVIDENCE, Earlier, Question
 from socialrec.reports.signals.signal import Kind, Signal
 from socialrec.reports.words import counted, ordinal
-from socialrec.store.traits import TRACKER
+from socialrec.store.sharing import Trait
 
 
 def _says(did: str, count: int, signal: Signal) -> str:
@@ -45,44 +49,70 @@ class Shareable(NamedTuple):
     trait: Trait | None
     """None when it is not known what there is to share, as for the author of a deleted post."""
     entry_url: str | None
+    since: datetime | None
+    """When the token came to have it."""
     observed_at: datetime
+
+    @property
+    def subject(self) -> str | None:
+        return self.trait.keys[0].removeprefix(BY) if self.trait else None
 
 
 def shareables(token: TokenFacts) -> Iterator[Shareable]:
     for entry in token.entries:
-        for name, trait in traits_of(entry):
-            yield Shareable(name, trait, entry.url, entry.observed_at)
-    if fingerprints := token.token["fingerprints"]:
+        since = entry.since if token.launched_at else None
+        for name, keys in traits_of(entry):
+            yield Shareable(name, Trait(tuple(dict.fromkeys(keys))) if keys else None, entry.url, since, entry.seen_at)
+    stored = token.token
+    if stored.fingerprints and stored.stored_at:
         # An IPFS id has two spellings, and the last is the one that every token with that image has.
-        yield Shareable("image_reused", Trait(IMAGES, fingerprints[-1]), None, token.token["stored_at"])
+        yield Shareable(
+            "image_reused", Trait(stored.fingerprints[-1:], True), None, token.launched_at, stored.stored_at
+        )
 
 
-def traits_of(entry: EntryFacts) -> Iterator[tuple[str, Trait | None]]:
-    link, row, author = entry.link, entry.row, entry.author
-    target = Trait(TARGETS, link.target.id if link.target else f"{link.kind}:{link.key}")
-    if link.kind in POSTS:
-        # By target, so that a post which is deleted by now still counts. Only a repository can be renamed.
-        yield "post_reused", Trait(OBJECTS, row["_id"]) if row and link.kind == "github_repo" else target
-        yield "author_reused", Trait(AUTHORS, author["_id"]) if author else None
-        yield "author_claimed", Trait(OBJECTS, author["_id"]) if author else None
-    elif link.kind in PROFILES:
-        yield "account_reused", Trait(OBJECTS, row["_id"]) if row else None
-        if not row:
+def traits_of(entry: EntryFacts) -> Iterator[tuple[str, list[str]]]:
+    """The keys that count for each signal. A link that another token could not read counts by what its URL shows."""
+    link, role, stored = entry.link, entry.role, [key for key, _ in entry.entry.traits]
+    subject, author = entry.met[0] if entry.met else None, author_in(entry.met)
+    if entry.own and (first := target_trait(classify(entry.url))):
+        own_site = SITE + entry.own.data["domain"]
+        yield "site_reused", [own_site, first]
+        stored = [key for key in stored if key != own_site]
+    if role is None or not (own := target_trait(link)) or (entry.own and subject and subject.id == entry.own.id):
+        return
+    # The URL may have had another key under the rules of its time, or have been a short link.
+    kind = own.partition(":")[0]
+    target = [own, *(key for key in stored if key.startswith(f"{kind}:")), target_trait(classify(entry.url)) or own]
+    if role is Role.POST:
+        # By target, so that a post which is deleted by now still counts. By id too where it can be renamed.
+        yield "post_reused", [*target, subject.id] if subject and subject.id in stored else target
+        yield "author_reused", [BY + author.id, *target] if author else []
+        profile = handle_target(author) if author else None
+        yield "author_claimed", [author.id, *([UNREAD + profile.id] if profile else [])] if author else []
+    elif role is Role.PROFILE:
+        yield "account_reused", [subject.id, UNREAD + own] if subject else []
+        if not subject:
             yield "handle_reused", target
-    elif link.kind in CHATS and "?" not in link.url:  # With a parameter it is a public bot's errand.
+    elif role is Role.CHAT and "?" not in link.url:  # With a parameter it is a public bot's errand.
         yield "telegram_reused", target
-    elif link.kind in COMMUNITIES:
+    elif role is Role.COMMUNITY:
         yield "community_reused", target
-    elif entry.marks:
-        assert row
-        site, *trackers = entry.marks
-        yield "site_reused", Trait(MARKS, site)
-        if not trackers and "trackers" in row["data"] and row["data"]["pattern"] != "parked":
-            trackers = [TRACKER + id for id in row["data"]["trackers"]]  # The page was read only later.
-        yield from (("tracker_reused", Trait(MARKS, tracker)) for tracker in trackers)
-        if "trackers" not in row["data"]:
-            yield "tracker_reused", None
-    elif link.kind == WEBSITE and _is_particular(entry):
+    elif role is Role.WEBSITE:
+        yield from _of_website(entry, stored, target)
+
+
+def _of_website(entry: EntryFacts, stored: list[str], target: list[str]) -> Iterator[tuple[str, list[str]]]:
+    site = next((key for key in stored if key.startswith(SITE)), None)
+    if site:
+        yield "site_reused", [site, *target]
+    if site and entry.met:
+        # A page's trackers can be changed at any time, so they are not known before it is read.
+        if entry.subject and "trackers" in entry.subject.data:
+            yield from (("tracker_reused", [key]) for key in stored if key.startswith(TRACKER))
+        else:
+            yield "tracker_reused", []
+    elif _is_particular(entry):
         yield "page_reused", target
 
 
@@ -91,26 +121,27 @@ def _is_particular(entry: EntryFacts) -> bool:
     target = entry.link.target
     assert target
     host = host_of(target)
-    if entry.row:
+    if entry.met:
         return target.key != host
-    kind = entry.entry["reason"] if entry.entry["status"] == "unsupported" else kind_of(host, {})
-    return kind == SITE or (kind != "tool" and target.key != host)
+    kind = entry.entry.reason if entry.entry.status is Status.UNSUPPORTED else hosts.kind_of(host, {})
+    return kind == hosts.SITE or (kind != "tool" and target.key != host)
 
 
-def questions(tokens: Iterable[TokenFacts]) -> set[Question]:
-    return {
-        (each.trait, token.launched_at)
-        for token in tokens
-        if token.launched_at
-        for each in shareables(token)
-        if each.trait
-    }
+def questions(tokens: Iterable[Iterable[Shareable]]) -> set[Question]:
+    return {(each.trait, each.since) for own in tokens for each in own if each.trait and each.since}
 
 
-def signals(token: TokenFacts, earlier: Mapping[Question, Earlier]) -> Iterator[Signal]:
-    for name, trait, url, observed_at in shareables(token):
-        count: int | None = None
-        first: Sequence[str] = ()
-        if trait and token.launched_at:
-            count, first = earlier[trait, token.launched_at]
-        yield Signal(name, url, count, first, observed_at, trait.key if trait else None)
+def had_before(token: Token, trait: Trait, before: datetime) -> bool:
+    """Whether the token is itself among those that had a trait before then."""
+    if token.launched_at is None or token.launched_at >= before:
+        return False
+    keys = (key for entry in token.entries for key, since in entry.traits if since is None or since < before)
+    return trait.is_image or any(key in trait.keys for key in keys)
+
+
+def signals(token: TokenFacts, own: Iterable[Shareable], earlier: Mapping[Question, Earlier]) -> Iterator[Signal]:
+    for each in own:
+        count, first = earlier[each.trait, each.since] if each.trait and each.since else (None, ())
+        if count and each.trait and each.since and had_before(token.token, each.trait, each.since):
+            count, first = count - 1, [address for address in first if address != token.address]
+        yield Signal(each.name, each.entry_url, count, first[:MAX_EVIDENCE], each.observed_at, each.subject)

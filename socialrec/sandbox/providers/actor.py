@@ -1,7 +1,7 @@
 """What the Apify platform needs from each actor."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -9,7 +9,6 @@ from socialrec.sandbox.wire import BadRequest
 from socialrec.sandbox.world import World
 
 Json = dict[str, Any]
-T = TypeVar("T")
 
 IDENTITY = ("id", "parsedId", "shortCode", "ownerId")
 
@@ -42,7 +41,7 @@ class Actor:
     most_items: Callable[[Json], int | None] = lambda _: None
 
 
-def field(given: Json, name: str, default: T) -> T:
+def field[T](given: Json, name: str, default: T) -> T:
     """An input field, which must have the type of its default."""
     value = given.get(name, default)
     if type(value) is not type(default):

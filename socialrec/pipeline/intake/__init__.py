@@ -1,0 +1,1 @@
+"""From a row or an address to a stored token."""

@@ -1,0 +1,1 @@
+"""A pass takes one entry from its URL to an outcome."""

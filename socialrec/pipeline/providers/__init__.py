@@ -1,0 +1,1 @@
+"""A pool of workers for each provider, which turns look-ups into calls."""
