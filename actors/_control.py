@@ -47,10 +47,9 @@ class Control:
     def is_suspect(self) -> bool:
         return self._suspects > 0
 
-    @property
-    def seems_well(self) -> bool:
-        """Whether good news has come lately, and nothing since has given cause for alarm."""
-        return not (self.is_down or self.is_suspect) and trio.current_time() - self._good_came_at < _RECENT_SECONDS
+    def seemed_well(self, sent_at: float) -> bool:
+        """Whether good news came shortly before then or since, and nothing has given cause for alarm."""
+        return not (self.is_down or self.is_suspect) and sent_at - self._good_came_at < _RECENT_SECONDS
 
     def hear_good(self, sent_at: float) -> None:
         self._streak, self._good_came_at = 0, trio.current_time()

@@ -3,6 +3,8 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
+from actors._pool import Pool
+
 Claim = Callable[[float, float], Awaitable[float]]
 """Books `length` seconds of a shared timetable, starting at most `slack` ago, and gives the delay until then."""
 
@@ -24,28 +26,25 @@ class RateChannel:
         self._next_at = -math.inf
         self._claimed_until = -math.inf
         self._deferred_until = -math.inf
-        self._turn = trio.StrictFIFOLock()
+        self._turn = Pool(1)
 
     @property
     def idle(self) -> bool:
         """Whether a new channel would behave the same."""
-        return max(self._next_at, self._deferred_until) <= trio.current_time() and not self._turn.locked()
+        return max(self._next_at, self._deferred_until) <= trio.current_time() and not self._turn.busy
 
     def defer(self, seconds: float) -> None:
         """Give no permit for this long, not even to those who already wait."""
         self._deferred_until = max(self._deferred_until, trio.current_time() + seconds)
 
-    async def acquire(self) -> None:
-        """Wait for a permit, in order of arrival. It is a checkpoint only if it has to wait.
+    async def acquire(self, *, urgent: bool = False) -> None:
+        """Wait for a permit: urgent callers first, each in order of arrival.
 
-        If cancelled, no permit is used.
+        It is a checkpoint only if it has to wait. If cancelled, no permit is used.
         """
         if self.per_second == math.inf and self._deferred_until == -math.inf:
             return
-        try:
-            self._turn.acquire_nowait()
-        except trio.WouldBlock:
-            await self._turn.acquire()
+        await self._turn.acquire(urgent=urgent)
         try:
             await self._wait_for_slot()
         finally:

@@ -1,14 +1,18 @@
 """Everything that can be set. `socialrec.config` reads it from the environment and `socialrec.toml`."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import attrs
 import platformdirs
 
 from socialrec.errors import SettingsError
+
+PUBLIC_RPC_URL = "https://api.mainnet-beta.solana.com"
 
 Dollars = Decimal | str | int | float
 _MOST_DOLLARS = 10**9
@@ -49,6 +53,16 @@ def _positive(_: object, field: attrs.Attribute[Any], value: float | Mapping[str
     for number in value.values() if isinstance(value, Mapping) else [value]:
         if not number > 0:
             raise SettingsError(f"{field.name} must be above 0, not {number}")
+
+
+def _url_of(scheme: str) -> Callable[[object, Any, str | None], None]:
+    def check(_: object, field: Any, url: str | None) -> None:
+        if url is not None and not re.fullmatch(
+            rf"{scheme}s?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{{1,5}})?(?:[/?]\S*)?", url
+        ):
+            raise SettingsError(f"{field.name} must be a URL that starts with {scheme}s:// or {scheme}://")
+
+    return check
 
 
 @attrs.frozen(kw_only=True)
@@ -114,6 +128,13 @@ class Settings:
     slack_webhook_url: str | None = attrs.field(default=None, repr=False)
     api_token: str | None = attrs.field(default=None, repr=False)
 
+    solana_rpc_url: str = attrs.field(default=PUBLIC_RPC_URL, repr=False, validator=_url_of("http"))
+    solana_ws_url: str | None = attrs.field(default=None, repr=False, validator=_url_of("ws"))
+    """By default that of `solana_rpc_url`."""
+    ipfs_gateways: tuple[str, ...] = (
+        *("pump.mypinata.cloud", "ipfs.filebase.io", "4everland.io", "gateway.pinata.cloud", "ipfs.orbitor.dev"),
+    )
+
     user_agent: str | None = None
     """The User-Agent of our requests, in place of `socialrec/VERSION`."""
     keys: Mapping[str, str] = attrs.field(factory=dict, repr=False)
@@ -168,6 +189,12 @@ class Settings:
             if secret and isinstance(secret, str):
                 text = text.replace(secret, "[secret]")
         return text
+
+    @property
+    def shown_rpc_url(self) -> str:
+        """Without the path and query, where providers put the key."""
+        url = urlsplit(self.solana_rpc_url)
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}/"
 
     @property
     def speedup(self) -> float:

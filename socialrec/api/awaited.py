@@ -1,13 +1,16 @@
-"""Asks again about the launches that the broker named and no upstream knew."""
+"""Asks the upstreams again: about launches that none of them knew, and for the owed parts of profiles."""
 
+from datetime import datetime
 from functools import partial
 
 from actors import together
 from socialrec.model import TokenRow
 from socialrec.pipeline.engine import Engine
-from socialrec.pipeline.intake.actor import ADDRESSES_A_READ
+from socialrec.pipeline.intake.readers import ADDRESSES_A_READ
 from socialrec.pipeline.jobs import Job
+from socialrec.sources import Rows
 from socialrec.store import awaited
+from socialrec.store.tokens import tokens_owed_profile
 
 
 async def ask_about_awaited(engine: Engine, job: Job, *, only_due: bool) -> list[str]:
@@ -23,3 +26,8 @@ async def ask_about_awaited(engine: Engine, job: Job, *, only_due: bool) -> list
         )
         stored, after = stored + found, page[-1]
     return stored
+
+
+async def complete_profiles(engine: Engine, job: Job, due_by: datetime | None, *, only_history: bool) -> None:
+    async for page in tokens_owed_profile(engine.context.database, due_by, only_history=only_history):
+        await engine.accept(job, Rows([TokenRow(token.address) for token in page if token.address not in job.reading]))

@@ -6,12 +6,13 @@ import logging
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from datetime import datetime, timedelta
 
-import attrs
 import trio
 
-from socialrec.api.awaited import ask_about_awaited
+from socialrec.api.awaited import ask_about_awaited, complete_profiles
 from socialrec.api.feeding import Feeder, Tokens
+from socialrec.api.ranges import launches_between
 from socialrec.api.summary import Summary, Tally, read_summary
+from socialrec.api.watching import Watch
 from socialrec.errors import UsageError
 from socialrec.model import Status
 from socialrec.pipeline.engine import Engine
@@ -21,28 +22,11 @@ from socialrec.reports.words import moment
 from socialrec.sources import Rows
 from socialrec.store import Database
 from socialrec.store.jobs import end_progress, read_progress, write_progress
-from socialrec.store.tokens import stored_among
 
 log = logging.getLogger(__name__)
 
 REOPENABLE = frozenset(Status) - {Status.OK, Status.PENDING}
 _RESUMED_FOR = timedelta(days=14)
-
-
-async def within_limit(database: Database, pages: AsyncIterator[Rows], limit: int | None) -> AsyncIterator[Rows]:
-    """`limit` counts tokens that were not stored yet."""
-    room = limit
-    async for page in pages:
-        if room is not None:
-            stored = await stored_among(database, [row.address for row in page.rows])
-            new = [row for row in page.rows if row.address not in stored][:room]
-            page, room = (
-                attrs.evolve(page, rows=[row for row in page.rows if row.address in stored] + new),
-                room - len(new),
-            )
-        yield page
-        if room == 0:
-            return
 
 
 def to_reopenable(names: Collection[Status | str]) -> frozenset[Status]:
@@ -66,7 +50,7 @@ class Operation:
 
     async def record(self, tokens: Tokens) -> None:
         async with self._running(Job(Way.RECORD, budget=self._budget)) as job:
-            await self._feeder.feed(tokens, lambda rows: self._accept(job, Rows(rows)))
+            await self._feeder.feed(tokens, lambda rows: self._engine.accept(job, Rows(rows)))
 
     async def refresh(self, tokens: Tokens) -> None:
         # A list names its own job. A stream cannot, and goes by the name of its budget.
@@ -75,22 +59,19 @@ class Operation:
         )
         name = f"refresh {content or self._context.settings.policy.budget_name}"
         async with self._resumed(name, Job(Way.REFRESH, budget=self._budget)) as job:
-            await self._feeder.feed(tokens, lambda rows: self._accept(job, Rows(rows)))
+            await self._feeder.feed(tokens, lambda rows: self._engine.accept(job, Rows(rows)))
 
     async def backfill(self, start: datetime, end: datetime, limit: int | None = None) -> None:
-        pages = self._engine.upstreams.scan(start, end)
+        context = self._context
+        pages = launches_between(context.database, self._engine.upstreams, context.settings, start, end, limit)
         async with self._running(Job(Way.FEED, budget=self._budget)) as job:
-            async for page in within_limit(self._context.database, pages, limit):
-                await self._accept(job, page)
+            async for page in pages:
+                await self._engine.accept(job, page)
 
     async def watch(self) -> None:
         """Record new launches until cancelled."""
-        job = Job(Way.FEED, Pace.LIVE, self._budget, on_result=self._on_result)
-        self._tally.jobs.append(job)
-        async for launches in self._engine.upstreams.launches():
-            if launches.gap:
-                log.warning("Some launches may have been missed just now. `socialrec backfill` can fill the gap.")
-            await self._accept(job, launches)
+        live, behind = (self._counted(Job(Way.FEED, pace, self._budget)) for pace in (Pace.LIVE, Pace.BACKGROUND))
+        await Watch(self._engine, live, behind).run()
 
     async def retry(self, reopen: Collection[Status | str] = ()) -> None:
         statuses = to_reopenable(reopen)
@@ -98,10 +79,14 @@ class Operation:
         running = self._resumed(" ".join(["reopen", *sorted(statuses)]), job) if statuses else self._running(job)
         owed = Job(Way.FILL, budget=self._budget, since=self._context.clock())
         launches = Job(Way.FEED, budget=self._budget)
-        async with self._running(owed), running, self._running(launches):
+        profiles, histories = (Job(Way.COMPLETE, budget=self._budget) for _ in range(2))
+        async with self._running(owed), running, self._running(launches), self._running(profiles):
+            await complete_profiles(self._engine, profiles, None, only_history=False)
             self._note(await ask_about_awaited(self._engine, launches, only_due=False))
             await self._admit(job, unfinished.unfinished_tokens(self._context, statuses))
             await self._admit(owed, unfinished.owed_tokens(self._context))
+        async with self._running(histories):  # They are slow, and all else is done by now.
+            await complete_profiles(self._engine, histories, None, only_history=True)
 
     async def summary(self, database: Database | None = None) -> Summary:
         """Give a `database` once the recorder has closed its own."""
@@ -114,8 +99,7 @@ class Operation:
     @contextlib.asynccontextmanager
     async def _running(self, job: Job) -> AsyncIterator[Job]:
         """The body feeds the job. On leaving, all that it fed is waited for, even if its input has failed."""
-        job.on_result = self._on_result
-        self._tally.jobs.append(job)
+        self._counted(job)
         try:
             with self._engine.feeding(job):
                 yield job
@@ -144,9 +128,10 @@ class Operation:
         if not (job.held or job.unread):
             await end_progress(database, name)
 
-    async def _accept(self, job: Job, page: Rows) -> None:
-        self._note([row.address for row in page.rows])
-        await self._engine.accept(job, page)
+    def _counted(self, job: Job) -> Job:
+        job.on_result, job.on_accepted = self._on_result, self._note
+        self._tally.jobs.append(job)
+        return job
 
     async def _admit(self, job: Job, pages: unfinished.Found) -> None:
         catalog = self._context.catalog

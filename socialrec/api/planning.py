@@ -2,11 +2,14 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from functools import partial
 
 import attrs
 import trio
 
+from actors import together
 from socialrec.api.feeding import Feeder, Tokens
 from socialrec.config import load_settings
 from socialrec.errors import UpstreamError
@@ -14,14 +17,18 @@ from socialrec.model import Clock, Entry, Token, TokenRow, utc_now
 from socialrec.pipeline.budget import caps_of
 from socialrec.pipeline.catalog import Catalog
 from socialrec.pipeline.context import http_for
-from socialrec.pipeline.intake.actor import ADDRESSES_A_READ
 from socialrec.pipeline.intake.profiles import completed, urls_of
+from socialrec.pipeline.intake.readers import ADDRESSES_A_READ
 from socialrec.pipeline.jobs import Job, Way
 from socialrec.pipeline.writer.profiles import known_urls
 from socialrec.planner import Plan, Planner, Room
 from socialrec.platforms import all_keys
 from socialrec.settings import Policy, Settings
 from socialrec.sources import Source, Upstreams
+from socialrec.sources.chain import history
+from socialrec.sources.chain.history import RangePlan
+from socialrec.sources.profiles import batches, merge_into
+from socialrec.sources.reading import Reading, Step
 from socialrec.store import Database, budgets, open_database, runs
 from socialrec.store.tokens import count_tokens, read_tokens
 
@@ -89,13 +96,31 @@ def _needed_keys(settings: Settings) -> tuple[str, ...]:
 
 
 async def _read_profiles(upstreams: Upstreams, addresses: list[str]) -> dict[str, TokenRow]:
-    rows: list[TokenRow] = []
-    for start in range(0, len(addresses), ADDRESSES_A_READ):
-        answer = await upstreams.read(addresses[start : start + ADDRESSES_A_READ])
-        if answer.problem:
-            raise UpstreamError(answer.problem)
-        rows += answer.rows
-    return {row.address: row for row in rows}
+    """A token is left out if it has no links, but may have some in a part that cannot be read."""
+    rows: dict[str, TokenRow] = {}
+    readings = [upstreams.reading(address) for address in addresses]
+
+    async def advance(some: Sequence[Reading]) -> None:
+        await upstreams.advance(some)
+        merge_into(rows, [reading.row for reading in some if reading.row])
+
+    while any(reading.step for reading in readings):
+        for batch in batches([reading for reading in readings if reading.step is Step.BATCH], ADDRESSES_A_READ):
+            await advance(batch)
+        await together(*(partial(advance, [reading]) for reading in readings if reading.step is Step.METADATA))
+    for reading in readings:
+        if reading.is_in_doubt and not reading.has_links:
+            if reading.address not in rows:
+                raise UpstreamError(reading.problem)
+            del rows[reading.address]
+    return rows
+
+
+async def plan_range(start: datetime, end: datetime, settings: Settings | None = None) -> RangePlan:
+    """How long `backfill` takes to read these launches from the chain. It makes one request, and needs no MongoDB."""
+    settings = settings or load_settings()
+    async with http_for(settings) as http:
+        return await history.plan_range(Upstreams(http, settings).node(), settings, start, end, utc_now())
 
 
 async def _room(database: Database | None, policy: Policy, clock: Clock) -> Room:

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import attrs
 
-from socialrec.model import Clock, Status, to_usd
+from socialrec.model import Clock, Hold, Status, to_usd
 from socialrec.model.status import UNSETTLED
 from socialrec.pipeline.catalog import Catalog
 from socialrec.pipeline.jobs import Job
@@ -18,6 +18,8 @@ from socialrec.store import Database
 from socialrec.store.ledger import sum_lines
 from socialrec.store.tokens import tally_tokens, unread_among
 
+UPSTREAMS = "upstreams"
+"""In place of a platform, for tokens that wait for a part of their profile."""
 _CHUNK = 10_000
 
 
@@ -48,7 +50,7 @@ class Summary:
     not_reopened: int
     """Settled entries that were to be looked at again, and were held back."""
     owed: Mapping[str, int]
-    """By kind of target, the parts that settled entries still lack. They leave nothing undone; `retry` reads them."""
+    """By kind, the parts that profiles and settled entries lack. They leave nothing undone; `retry` reads them."""
     mended: Mapping[str, int]
     """By field, the stored tokens that their rows corrected."""
     late_links: int
@@ -96,6 +98,10 @@ async def read_summary(database: Database, catalog: Catalog, clock: Clock, tally
         left = await unread_among(database, addresses, catalog.owed_since(now))
         entries = [entry for token in left for entry in token.entries if catalog.is_owed(entry, now)]
         owed.update(target.partition(":")[0] for entry in entries for target in entry.owed)
+        owed.update(part for token in left if token.owed_profile for part in token.owed_profile.parts)
+        for token in (token for token in left if token.awaits_profile):
+            waiting[UPSTREAMS, Hold.OUTAGE.value] += 1
+            totals["unconverged"] += not any(entry.status in UNSETTLED for entry in token.entries)
         unsettled = [(token, [entry for entry in token.entries if entry.status in UNSETTLED]) for token in left]
         await planner.add(unsettled, retries=True)
         for entry in (entry for _, entries in unsettled for entry in entries):

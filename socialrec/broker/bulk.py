@@ -70,7 +70,8 @@ class BulkConsumer:
         return delivery
 
     def _unfinished_links(self) -> int:
-        return sum(counters.waiting for counters in self._engine.load().platforms.values())
+        load = self._engine.load()
+        return load.profiles_waiting + sum(counters.waiting for counters in load.platforms.values())
 
     async def _handle(self, channel: Channel, delivery: Delivery) -> None:
         try:

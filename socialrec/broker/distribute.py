@@ -11,7 +11,7 @@ from socialrec.broker.topology import bulk_queue
 from socialrec.model import Reply, TokenRow
 from socialrec.pipeline.budget import caps_of
 from socialrec.pipeline.heartbeat import Heartbeat
-from socialrec.pipeline.intake.actor import ADDRESSES_A_READ
+from socialrec.pipeline.intake.readers import ADDRESSES_A_READ
 from socialrec.settings import Settings
 from socialrec.store import Database, jobs
 from socialrec.store.budgets import StoredBook, job_id

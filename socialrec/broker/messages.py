@@ -9,8 +9,11 @@ from socialrec.broker.channel import Message
 from socialrec.errors import InputError
 from socialrec.inputs import to_token_row
 from socialrec.inputs.addresses import to_address
+from socialrec.inputs.limits import MAX_ROW
 from socialrec.jsonable import to_json
 from socialrec.model import Document, TokenRow
+from socialrec.model.profiles import MENDABLE
+from socialrec.platforms.rows import text
 
 MAX_FLOW_BYTES = 2**20
 
@@ -63,7 +66,13 @@ class Parcel:
             case {"id": str(id), "budget": str() | None as budget, "rows": list(rows), **rest}:
                 listed_in = str(reply) if (reply := rest.get("listed_in")) else None
                 try:
-                    return cls(id, budget, [to_token_row(TokenRow(**row)) for row in rows], listed_in)
+                    return cls(id, budget, [_row(TokenRow(**row)) for row in rows], listed_in)
                 except TypeError, ValueError:
                     pass
         raise InputError("the body is not a parcel of tokens that this version of socialrec can read")
+
+
+def _row(sent: TokenRow) -> TokenRow:
+    """A launch keeps what the chain said of it, which no user's row can claim."""
+    on_chain = tuple([name for name in MENDABLE if name in sent.on_chain])
+    return attrs.evolve(to_token_row(sent), uri=text(sent.uri, MAX_ROW), on_chain=on_chain)

@@ -8,7 +8,7 @@ import attrs
 import click
 
 from socialrec.api.feeding import Feeder, Tokens
-from socialrec.api.operation import within_limit
+from socialrec.api.ranges import launches_between
 from socialrec.broker.address import BrokerAddress
 from socialrec.broker.distribute import Distributor, open_distributor
 from socialrec.cli import EXIT_UNDONE
@@ -48,8 +48,8 @@ class Distribution:
     async def backfill(self, start: datetime, end: datetime, limit: int | None) -> None:
         settings = self._settings
         async with http_for(settings) as http:
-            pages = Upstreams(http, settings, claims=claims_in(self._database)).scan(start, end)
-            async for page in within_limit(self._database, pages, limit):
+            upstreams = Upstreams(http, settings, claims=claims_in(self._database))
+            async for page in launches_between(self._database, upstreams, settings, start, end, limit):
                 await self._distributor.send(page.rows, page.reply)
 
 

@@ -1,6 +1,7 @@
 """`socialrec plan`."""
 
 import sys
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -10,21 +11,25 @@ lazy from collections.abc import Iterator
 import click
 
 from socialrec.cli import EXIT_UNDONE
-from socialrec.cli.options import column_option, inputs_argument, json_option, policy_options, sandbox_option
+from socialrec.cli.options import column_option, from_option, json_option, policy_options, sandbox_option, to_option
 lazy from socialrec.api.planning import plan as price
+lazy from socialrec.api.planning import plan_range
 lazy from socialrec.cli.arguments import Inputs
 lazy from socialrec.cli.output import opened
 lazy from socialrec.cli.running import named, providers, run
 lazy from socialrec.cli.text import duration, table
-lazy from socialrec.errors import InputError
+lazy from socialrec.errors import InputError, UsageError
 lazy from socialrec.jsonable import to_json
 lazy from socialrec.model import TokenRow
 lazy from socialrec.planner import Plan
 lazy from socialrec.reports.words import counted, usd
+lazy from socialrec.sources.chain.history import RangePlan
 
 
 @click.command()
-@inputs_argument
+@click.argument("inputs", nargs=-1, metavar="[FILE|ADDRESS|-]...")
+@from_option(help="With --to and no input: how long `backfill` takes to read this range from the chain.")
+@to_option()
 @column_option
 @click.option(
     "--save",
@@ -37,6 +42,8 @@ lazy from socialrec.reports.words import counted, usd
 @json_option
 def plan(
     inputs: tuple[str, ...],
+    start: datetime | None,
+    end: datetime | None,
     columns: dict[str, list[str]],
     save: Path | None,
     empty_store: bool,
@@ -49,6 +56,12 @@ def plan(
     It needs no keys. Give it the options that you will give `record`.
     """
 
+    if bool(inputs) == bool(start or end) or bool(start) != bool(end):
+        raise UsageError("give files or addresses, or else both --from and --to")
+    if start and end:
+        ranged = run(partial(_plan_range, start, end, sandbox, flags))
+        click.echo(to_json(ranged, indent=2) if as_json else "\n".join(_range_lines(ranged)))
+        return
     given = Inputs(inputs, columns, sandbox=sandbox)
     if save == Path("-"):
         raise InputError("--save needs a file, since the plan goes to standard output")
@@ -70,6 +83,22 @@ def plan(
         )
     click.echo(to_json(result, indent=2) if as_json else "\n".join(_lines(result)))
     sys.exit(EXIT_UNDONE if result.rejected or result.unknown else 0)
+
+
+async def _plan_range(start: datetime, end: datetime, sandbox: bool, flags: dict[str, Any]) -> RangePlan:
+    async with providers(sandbox, **flags) as (settings, _):
+        return await plan_range(start, end, settings)
+
+
+def _range_lines(plan: RangePlan) -> Iterator[str]:
+    endpoint = "the public endpoint" if plan.public_endpoint else "your endpoint"
+    yield f"About {counted(plan.launches, 'launch', 'launches')} on pump.fun, if they came at today's pace."
+    yield (
+        f"Reading them takes about {duration(plan.seconds)} on {endpoint}: {counted(plan.listing_requests, 'request')} "
+        f"to walk back from now, and one for each launch, at {plan.requests_a_second:g} a second."
+    )
+    yield "SOCIALREC_SOLANA_RPC_URL with `rates.solana_history`, or a Solana Tracker key, makes it faster."
+    yield "What their links cost is known only once they are read, so give `backfill` a --budget."
 
 
 def _save(file: IO[bytes], sandbox: bool, row: TokenRow) -> None:

@@ -75,7 +75,8 @@ def record(inputs: tuple[str, ...], columns: dict[str, list[str]], distribute: b
 def backfill(start: datetime, end: datetime, limit: int | None, distribute: bool, **options: Any) -> None:
     """Record the launches of a time range.
 
-    It needs SOCIALREC_SOLANA_TRACKER_API_KEY. With no --limit it runs until the range is dry.
+    With no key it reads pump.fun's launches from the chain, and `plan --from --to` says how long that takes. With
+    SOCIALREC_SOLANA_TRACKER_API_KEY it lists those of every launchpad.
     """
     job, operate = f"backfill {start.isoformat()} {end.isoformat()}", _runner(distribute)
     sys.exit(operate(lambda operation: operation.backfill(start, end, limit), job, **options))
@@ -89,7 +90,7 @@ def backfill(start: datetime, end: datetime, limit: int | None, distribute: bool
 def watch(**options: Any) -> None:
     """Record new launches as they come, until Ctrl-C.
 
-    It needs no key and no broker, retries what is due, and says when it may have missed some launches.
+    It needs no key and no broker. pump.fun's come from the chain, and a gap since the last run is filled.
     """
 
     sys.exit(operate(lambda operation: operation.watch(), "watch", endless=True, **options))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from socialrec.api.summary import Summary, Waiting
+from socialrec.api.summary import UPSTREAMS, Summary, Waiting
 from socialrec.cli.text import duration, printable
 from socialrec.reports.words import counted, moment, usd
 from socialrec.settings import Policy, Settings
@@ -35,15 +35,11 @@ def summary_lines(summary: Summary, settings: Settings, seconds: float) -> Itera
         )
     if summary.owed:
         parts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(summary.owed.items()))
-        yield f"Still unread, on links that have settled: {parts}. `socialrec retry` tries them again."
+        yield f"Parts still unread: {parts}. `socialrec retry` reads them."
     if summary.statuses["skipped_paid"]:
         yield "Skipped links need a key or paid calls: `socialrec doctor` says which, and `socialrec retry` adds them."
     if summary.without_links:
-        helps = "a file with their links" if settings.solana_tracker_api_key else "SOCIALREC_SOLANA_TRACKER_API_KEY"
-        yield (
-            f"The upstream gave no links for {counted(summary.without_links, 'token')}. It lacks them for many old "
-            f"ones; `socialrec refresh` with {helps} may find more."
-        )
+        yield f"No upstream has links for {counted(summary.without_links, 'token')}."
     yield from _left_undone(summary, settings.policy)
 
 
@@ -75,5 +71,7 @@ def _more_money(policy: Policy) -> str:
 
 
 def _waiting(waiting: Waiting) -> str:
+    if waiting.platform == UPSTREAMS:
+        return f"  {counted(waiting.entries, 'token')} waiting for a part of the profile that may have links"
     until = f", until {moment(waiting.until)}" if waiting.until and waiting.reason in ("quota", "error") else ""
     return f"  {waiting.platform}: {counted(waiting.entries, 'link')} {_WHY[waiting.reason]}{until}"

@@ -23,10 +23,11 @@ _SECONDS_BEYOND_DRAIN = 5
 @click.option("--host", "http_host", metavar="HOST", help="Any but loopback needs SOCIALREC_API_TOKEN.")
 @click.option("--port", "http_port", type=click.IntRange(0, 65535), help="0 picks a free one.  [default: 8787]")
 @click.option("--json-logs", is_flag=True, help="Log one JSON object to a line.")
+@click.option("--watch", is_flag=True, help="Also record new launches as they come, like `socialrec watch`.")
 @policy_options
 @sandbox_option
 @bad_day_option
-def serve(json_logs: bool, sandbox: bool, **flags: Any) -> None:
+def serve(json_logs: bool, watch: bool, sandbox: bool, **flags: Any) -> None:
     """Run the live service, the HTTP API and the inspector.
 
     It retries what is due. With SOCIALREC_AMQP_URL it also records the tokens of `token.flow` and of distributed
@@ -39,7 +40,7 @@ def serve(json_logs: bool, sandbox: bool, **flags: Any) -> None:
             # A thread, since what holds up a stop (a client that never reads, say) may be past cancelling.
             deadline = threading.Timer(seconds, _give_up, [seconds])
             deadline.daemon = True
-            await run_worker(named(settings, "serve"), on_ready=_announce, on_stopping=deadline.start)
+            await run_worker(named(settings, "serve"), watch=watch, on_ready=_announce, on_stopping=deadline.start)
 
     try:
         run(main, json_logs=json_logs)

@@ -27,9 +27,21 @@ def token_tree(report: TokenReport) -> str:
     state = f"recorded {moment(report.recorded_at)}" if report.converged and report.recorded_at else "unfinished"
     junk = f", {counted(report.junk_links, 'junk link')} dropped" if report.junk_links else ""
     children = [_entry(entry, report.signals_about(entry.url)) for entry in report.entries]
-    if report.image:
-        image = printable(shortened(report.image, _TEXT_WIDTH))
-        children.append(_Node([f"image {image}"], _signals(report.signals_about(None))))
+    own = [
+        f"{label} {printable(shortened(value, _TEXT_WIDTH))}"
+        for label, value in (
+            *(("name", report.name), ("description", report.description)),
+            *(("wallet", report.creator), ("image", report.image)),
+        )
+        if value
+    ]
+    if own:
+        children.append(_Node(own, _signals(report.signals_about(None))))
+    launched += f" on {printable(report.launchpad)}" if report.launchpad else ""
+    if report.graduated_observed_at:
+        state += f", {'' if report.graduated else 'not '}graduated as of {moment(report.graduated_observed_at)}"
+    if report.owed:
+        junk += f"; still to be read: {', '.join(report.owed)}"
     lines = [
         f"{click.style(printable(report.symbol or '(no symbol)'), bold=True)}  {report.address}",
         f"{launched}, {state}{junk}",

@@ -57,7 +57,7 @@ async def diagnose(settings: Settings, *, live: bool = False) -> Diagnosis:
         context = recorder.engine.context
         findings = await together(
             *(partial(try_provider, context, check) for check in providers),
-            *(partial(try_upstream, context.http, check, _readiness(check)) for check in upstreams),
+            *(partial(try_upstream, recorder.engine.upstreams, check, _readiness(check)) for check in upstreams),
         )
     return attrs.evolve(
         diagnosis,

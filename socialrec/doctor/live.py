@@ -4,12 +4,12 @@ from socialrec.doctor.findings import Finding, State
 from socialrec.doctor.providers import ProviderCheck, Trial
 from socialrec.errors import UpstreamError
 from socialrec.model import Result, Status
-from socialrec.net import Http
 from socialrec.pipeline.budget import Purse
 from socialrec.pipeline.context import Context
 from socialrec.pipeline.providers.call import Call
 from socialrec.pipeline.providers.gate import Gate
 from socialrec.platforms.contract import Paused
+from socialrec.sources import Upstreams
 from socialrec.sources.checks import UpstreamCheck
 
 _NO_ITEM = Result(Status.INVALID, "the reply has no item for it")
@@ -47,8 +47,8 @@ async def _look_up(context: Context, trial: Trial) -> Result | None:
         call.book()
 
 
-async def try_upstream(http: Http, check: UpstreamCheck, finding: Finding) -> Finding:
+async def try_upstream(upstreams: Upstreams, check: UpstreamCheck, finding: Finding) -> Finding:
     try:
-        return finding.now(State.OK, await check.live(http)) if check.live else finding
+        return finding.now(State.OK, await check.live(upstreams)) if check.live else finding
     except UpstreamError as error:
         return finding.now(State.FAILED, str(error))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
 
 import attrs
 
@@ -22,7 +21,7 @@ _COLUMNS = dict(
 )
 for _name, _kind in KINDS.items():
     _COLUMNS |= {_name: _kind.type, f"{_name}_first": str} if _name in reuse.KINDS else {_name: _kind.type}
-_COLUMNS["observed_at"] = datetime
+_COLUMNS |= columns("observed_at:time name creator launchpad graduated:bool graduated_observed_at:time")
 _BLANK: Document = dict.fromkeys(_COLUMNS)
 
 
@@ -44,12 +43,16 @@ def _row(token: TokenFacts, signals: Sequence[Signal]) -> Document:
         "symbol": token.token.symbol,
         "launched_at": token.launched_at,
         "recorded_at": first_recorded_at(token),
-        "converged": is_converged(token.entries),
+        "converged": is_converged(token),
         "url_count": len(token.entries),
         "ok_count": len(platforms),
         "platforms": " ".join(sorted(set(platforms))),
         "observed_at": max((entry.observed_at for entry in token.entries if entry.observed_at), default=None),
+        "name": token.token.name,
+        "creator": token.token.creator,
+        "launchpad": token.token.launchpad,
     }
+    row["graduated"], row["graduated_observed_at"] = token.graduation
     by_name: dict[str, list[Signal]] = defaultdict(list)
     for signal in signals:
         by_name[signal.name].append(signal)

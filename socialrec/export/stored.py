@@ -31,7 +31,8 @@ COLLECTIONS = {
             "tokens",
             "first_transfer_at",
             "address symbol first_transfer_at:time image fingerprints:json social_urls:json "
-            "social_recorded_at:time source junk_links:int stored_at:time name description creator",
+            "social_recorded_at:time source junk_links:int stored_at:time name description creator launchpad uri "
+            "graduated:bool graduated_observed_at:time",
         ),
         (
             "contents",

@@ -2,13 +2,13 @@
 
 import re
 
+from socialrec import base58
 from socialrec.errors import InputError
 from socialrec.inputs.limits import shown
 
 _BASE58 = "1-9A-HJ-NP-Za-km-z"
 ADDRESS = re.compile(f"[{_BASE58}]{{32,44}}")
 """How one looks. So do those of some other chains, which `is_address` tells apart."""
-_DIGITS = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 # 2**248 and 2**256 - 1. The digits are in ASCII order, so numbers of one length compare as text.
 _LEAST = "4uQeVj5tqViQh7yWWGStvkEG1Zmhx6uasJtWCJziofM"
 _MOST = "JEKNVnkbo3jma5nREBBJCDoXFVeKkD56V3xKrvRmWxFG"
@@ -22,7 +22,7 @@ def is_address(text: str) -> bool:
     if not ADDRESS.fullmatch(text):
         return False
     if text[0] == "1":
-        return _bytes_in(text) == 32
+        return len(base58.decode(text)) == 32
     return text <= _MOST if len(text) == len(_MOST) else len(text) == len(_LEAST) and text >= _LEAST
 
 
@@ -41,16 +41,10 @@ def to_address(value: object) -> str:
     raise InputError(f"{shown(address)} is not a Solana address: {_fault(address)}")
 
 
-def _bytes_in(text: str) -> int:
-    number = 0
-    for digit in text:
-        number = number * 58 + _DIGITS.index(digit)
-    return len(text) - len(text.lstrip("1")) + (number.bit_length() + 7) // 8
-
-
 def _fault(address: str) -> str:
     if ADDRESS.fullmatch(address):
-        return f"it holds {_bytes_in(address)} bytes, not 32; it is of another chain, cut short, or in changed case"
+        length = len(base58.decode(address))
+        return f"it holds {length} bytes, not 32; it is of another chain, cut short, or in changed case"
     if address.startswith("0x"):
         return "it looks like an address on another chain"
     if "://" in address:

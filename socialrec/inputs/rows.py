@@ -156,6 +156,7 @@ def _checked(row: TokenRow) -> TokenRow:
         to_symbol(row.name, MAX_NAME),
         text(row.description, MAX_DESCRIPTION),
         _wallet(row.creator),
+        to_symbol(row.launchpad),
     )
     return with_description_links(checked)
 

@@ -9,7 +9,12 @@ from socialrec.model.tokens import TokenRow
 
 PROFILE = "token"
 """The kind of target whose key is an address."""
-MENDABLE = ("symbol", "image", "launched_at", "name", "description", "creator")
+MENDABLE = ("symbol", "image", "launched_at", "name", "description", "creator", "launchpad")
+CHAIN, METADATA, HISTORY = "solana", "metadata", "history"
+"""Parts of a profile: the token's accounts, the JSON that they name, and its first transaction. Trackers are others."""
+FIRST = "first"
+"""The `cause` of an observation that is part of a token's first profile."""
+_FIELDS = (*MENDABLE, "links", "uri", "graduated", "on_chain")
 
 
 def profile_target(address: str) -> Target:
@@ -18,7 +23,11 @@ def profile_target(address: str) -> Target:
 
 def fields_in(row: TokenRow) -> list[str]:
     """Those that are not empty."""
-    return [name for name in (*MENDABLE, "links") if getattr(row, name)]
+    return [name for name in _FIELDS if (value := getattr(row, name)) or value is False]
+
+
+def joined_sources(first: str | None, second: str | None) -> str | None:
+    return "+".join(dict.fromkeys(name for each in (first, second) if each for name in each.split("+"))) or None
 
 
 def observation_of(row: TokenRow, at: datetime, reply_id: str | None = None) -> Observation:
@@ -31,4 +40,5 @@ def observation_of(row: TokenRow, at: datetime, reply_id: str | None = None) -> 
 def row_in(observation: Observation) -> TokenRow:
     facts = dict(observation.result.facts or {})
     links = tuple([(field, raw) for field, raw in facts.pop("links", ())])
-    return TokenRow(observation.target.key, links=links, source=observation.provider, **facts)
+    on_chain = tuple(facts.pop("on_chain", ()))
+    return TokenRow(observation.target.key, links=links, source=observation.provider, on_chain=on_chain, **facts)

@@ -41,10 +41,12 @@ class Reply:
     paid: bool = False
     note: Document | None = None
     """What the call had journalled before these exchanges, such as the id of an Apify run."""
+    seen_by: datetime | None = None
+    """When its facts were gathered, if that was well before they were fetched."""
 
     @property
     def at(self) -> datetime:
-        return self.exchanges[-1].at
+        return self.seen_by or self.exchanges[-1].at
 
 
 def first_reply_id(at: datetime) -> str:

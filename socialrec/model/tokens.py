@@ -23,23 +23,27 @@ class TokenRow:
     description: str | None = None
     creator: str | None = None
     """The launcher's wallet."""
+    launchpad: str | None = None
+    uri: str | None = None
+    """Of the JSON that the chain names."""
+    graduated: bool | None = None
+    on_chain: tuple[str, ...] = ()
+    """The fields that are from the chain or that JSON, and that no other row overrules."""
 
 
 @attrs.frozen
 class Profile:
     """A token's row after cleaning: its URLs are canonical and without repeats."""
 
-    address: str
-    symbol: str | None
-    image: str | None
-    launched_at: datetime | None
+    row: TokenRow
+    """With its image's canonical URL."""
     fingerprints: tuple[str, ...]
     urls: tuple[str, ...]
     junk: int
-    source: str | None
-    name: str | None = None
-    description: str | None = None
-    creator: str | None = None
+
+    @property
+    def address(self) -> str:
+        return self.row.address
 
 
 @attrs.frozen
@@ -93,6 +97,26 @@ class Consent:
 
 
 @attrs.frozen
+class Graduation:
+    """Whether a token has left its launchpad's curve."""
+
+    graduated: bool
+    observed_at: datetime
+    """The first look that found it graduated, or else the latest."""
+    first_look_at: datetime
+
+
+@attrs.frozen
+class OwedProfile:
+    """The parts of a token's first profile that are still to be read."""
+
+    parts: tuple[str, ...]
+    due_at: datetime
+    is_awaited: bool = False
+    """The token has not converged: they are being read, or it has no links and they may give some."""
+
+
+@attrs.frozen
 class Token:
     """A stored token."""
 
@@ -124,7 +148,18 @@ class Token:
     """The one that stored it."""
     rev: int = attrs.field(default=0, eq=False, repr=False)
     """Counts its writes, each of which is on condition that this is as it was read."""
+    launchpad: str | None = None
+    uri: str | None = None
+    on_chain: tuple[str, ...] = ()
+    graduation: Graduation | None = None
+    owed_profile: OwedProfile | None = None
+    marks: tuple[str, ...] = ()
+    """What it can share with other tokens besides its links and image."""
+
+    @property
+    def awaits_profile(self) -> bool:
+        return self.owed_profile is not None and self.owed_profile.is_awaited
 
     @property
     def converged(self) -> bool:
-        return not any(entry.status in UNSETTLED for entry in self.entries)
+        return not (self.awaits_profile or any(entry.status in UNSETTLED for entry in self.entries))

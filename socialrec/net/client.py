@@ -4,7 +4,7 @@ import json as jsonlib
 import os
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Any, TypedDict, Unpack, cast
 
@@ -17,7 +17,7 @@ from socialrec.net.deadline import Deadline
 from socialrec.net.errors import NetError, ProxyFailed, TimedOut, TooManyRedirects
 from socialrec.net.headers import Headers, agent_header, checked
 from socialrec.net.network import Dialler, Network, Resolver
-from socialrec.net.origins import Origin, parse_gateway, split
+from socialrec.net.origins import Origin, gateway_for, parse_gateway, split
 from socialrec.net.proxies import Proxies
 from socialrec.net.resolver import SystemResolver
 from socialrec.net.response import Response, redirect_location
@@ -70,8 +70,13 @@ class Http:
         gateway: httpx.URL | None,
         seconds: float,
         user_agent: str | None = None,
+        *,
+        guarded: bool = True,
+        own_server: Http | None = None,
     ) -> None:
         self._transport = transport
+        self._guarded = guarded
+        self._own_server = own_server
         self._gateway = gateway
         self._seconds = seconds
         self._default_headers = {
@@ -79,6 +84,10 @@ class Http:
             b"Accept": b"*/*",
             b"Accept-Encoding": ACCEPT_ENCODING,
         }
+
+    def to_own_server(self) -> Http:
+        """For the server that the user named, whose address may be private. Give it no stranger's URL."""
+        return self._own_server or self
 
     async def get(self, url: str, **options: Unpack[_GetOptions]) -> Response:
         return await self.request("GET", url, **options)
@@ -126,7 +135,7 @@ class Http:
         first_origin = None
         hops: tuple[Response, ...] = ()
         for _ in range(1 + MAX_HOPS):
-            origin, target = split(exchange.url)
+            origin, target = split(exchange.url, guarded=self._guarded)
             if first_origin is None:
                 first_origin = origin
             elif origin != first_origin:
@@ -185,6 +194,7 @@ async def open_http(
     seconds: float = 30,
     *,
     user_agent: str | None = None,
+    own_server: str | None = None,
     environ: Mapping[str, str] = os.environ,
     resolver: Resolver | None = None,
     dialler: Dialler = dial,
@@ -197,5 +207,11 @@ async def open_http(
     """
     gateway_url = None if gateway is None else parse_gateway(gateway)
     proxies = Proxies(environ) if gateway is None else None
-    async with transport(Network(resolver or SystemResolver(), dialler, tls, proxies)) as opened:
-        yield Http(opened, gateway_url, seconds, user_agent)
+    network = partial(Network, resolver or SystemResolver(), dialler, tls, proxies)
+    async with AsyncExitStack() as stack:
+        own = None
+        if own_server:  # It has connections of its own, which no stranger's URL can come to use.
+            unguarded = await stack.enter_async_context(transport(network(guarded=False)))
+            own = Http(unguarded, gateway_for(own_server, gateway), seconds, user_agent, guarded=False)
+        opened = await stack.enter_async_context(transport(network()))
+        yield Http(opened, gateway_url, seconds, user_agent, own_server=own)

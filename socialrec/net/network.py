@@ -36,8 +36,15 @@ _CONNECT_REASONS: dict[int | None, str] = {
 
 class Network:
     def __init__(
-        self, resolver: Resolver, dialler: Dialler, tls: ssl.SSLContext | None, proxies: Proxies | None = None
+        self,
+        resolver: Resolver,
+        dialler: Dialler,
+        tls: ssl.SSLContext | None,
+        proxies: Proxies | None = None,
+        *,
+        guarded: bool = True,
     ) -> None:
+        self._guarded = guarded
         self._resolver = resolver
         self._dialler = dialler
         self._tls = tls
@@ -103,7 +110,7 @@ class Network:
         if literal_address(host):
             return [host]  # The gateway, or one that `origins.split` has checked.
         found = await self._resolve(host)
-        public = [address for address in found if is_public(ip_address(address))]
+        public = [address for address in found if not self._guarded or is_public(ip_address(address))]
         if not public:
             is_blocked = any(is_null(ip_address(address)) for address in found)
             raise ForbiddenAnswer("null_address" if is_blocked else "private_address")

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
+from urllib.parse import urlsplit
 
 import ada_url
 import attrs
@@ -24,7 +25,7 @@ class Origin:
     host_header: bytes
 
 
-def split(url: str) -> tuple[Origin, bytes]:
+def split(url: str, *, guarded: bool = True) -> tuple[Origin, bytes]:
     """The origin and the request target. A user name, password or fragment is never sent."""
     if len(url) > MAX_URL_LENGTH:
         raise Refused("url_too_long")
@@ -36,19 +37,19 @@ def split(url: str) -> tuple[Origin, bytes]:
     if scheme not in ("https", "http"):
         raise Refused("bad_scheme")
     authority, _, target = rest.partition("/")
-    return _origin(scheme, authority.rpartition("@")[2]), f"/{target.partition('#')[0]}".encode()
+    return _origin(scheme, authority.rpartition("@")[2], guarded), f"/{target.partition('#')[0]}".encode()
 
 
 @lru_cache(maxsize=1024)
-def _origin(scheme: str, authority: str) -> Origin:
+def _origin(scheme: str, authority: str, guarded: bool) -> Origin:
     url = httpx.URL(f"{scheme}://{authority}")
     host = url.raw_host.decode()
     if address := literal_address(host):
-        if not is_public(address):
+        if guarded and not is_public(address):
             raise Refused("private_address")
     elif not HOST_NAME.fullmatch(host):
         raise Refused("bad_url")
-    elif host.removesuffix(".").rpartition(".")[2] == "localhost":
+    elif guarded and host.removesuffix(".").rpartition(".")[2] == "localhost":
         raise Refused("private_address")
     return Origin(url, authority.encode())
 
@@ -72,3 +73,10 @@ def parse_gateway(setting: str) -> httpx.URL:
         "the gateway must be written like http://127.0.0.1:8080, with no path; "
         "it gets keys in plain HTTP, so it must be on this machine's loopback address"
     )
+
+
+def gateway_for(own_server: str, gateway: str | None) -> httpx.URL | None:
+    """The gateway, unless there is none or the user's server is on this machine too."""
+    host = urlsplit(own_server).hostname or ""
+    is_local = host == "localhost" or bool((address := literal_address(host)) and address.is_loopback)
+    return None if is_local or gateway is None else parse_gateway(gateway)

@@ -15,7 +15,7 @@ from socialrec.settings import Settings
 PAID_CALLS_OFF = Result(Status.SKIPPED_PAID, "paid_calls_off")
 
 _ANY_TIME = datetime.fromtimestamp(0, UTC)
-_UPSTREAMS = ("jupiter", "dexscreener", "solanatracker", "slack")
+_UPSTREAMS = ("solana", "solana_history", "ipfs", "jupiter", "dexscreener", "solanatracker", "slack")
 
 
 @attrs.frozen(eq=False)
@@ -60,7 +60,7 @@ class Catalog:
                     self.services.setdefault(route.kind, service)
         policy = settings.policy
         self.consent = Consent(policy.paid, policy.platforms, policy.instagram_owners)
-        self._owed_for = timedelta(days=min(settings.owed_days, 100 * 365))
+        self.owed_for = timedelta(days=min(settings.owed_days, 100 * 365))
         _check_names("platforms", policy.platforms or (), all_platforms())
         paid = {service.provider.name for service in self.services.values() if service.route.price}
         _check_names("provider_caps", policy.provider_caps, paid)
@@ -120,7 +120,7 @@ class Catalog:
 
     def owed_since(self, now: datetime) -> datetime:
         """Parts that have been owed for longer are given up."""
-        return now - self._owed_for
+        return now - self.owed_for
 
     def is_owed(self, entry: Entry, now: datetime) -> bool:
         return entry.owed_since is not None and entry.owed_since >= self.owed_since(now)

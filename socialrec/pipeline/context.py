@@ -10,7 +10,7 @@ from socialrec.net import Http, open_http
 from socialrec.pipeline.budget import Treasury
 from socialrec.pipeline.catalog import Catalog
 from socialrec.pipeline.heartbeat import Heartbeat
-from socialrec.pipeline.replies import ReplyKeeper
+from socialrec.pipeline.keeper import ReplyKeeper
 from socialrec.settings import Settings
 from socialrec.store import Database
 
@@ -36,4 +36,6 @@ class Context:
 
 
 def http_for(settings: Settings) -> AbstractAsyncContextManager[Http]:
-    return open_http(settings.gateway, settings.request_seconds, user_agent=settings.user_agent)
+    return open_http(
+        settings.gateway, settings.request_seconds, user_agent=settings.user_agent, own_server=settings.solana_rpc_url
+    )

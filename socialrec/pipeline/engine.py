@@ -17,10 +17,10 @@ from socialrec.pipeline.context import Context, http_for
 from socialrec.pipeline.heartbeat import Heartbeat
 from socialrec.pipeline.intake.actor import Intake
 from socialrec.pipeline.jobs import Job, TokenResult, Way
+from socialrec.pipeline.keeper import ReplyKeeper
 from socialrec.pipeline.passes.actor import Admit, Counters, Passes
 from socialrec.pipeline.providers.lookups import Report
 from socialrec.pipeline.providers.pools import Pools
-from socialrec.pipeline.replies import ReplyKeeper
 from socialrec.pipeline.targets.lock import Question, UrlLock
 from socialrec.pipeline.writer.actor import Writer
 from socialrec.settings import Settings
@@ -51,6 +51,7 @@ class Load:
     platforms: Mapping[str, Counters]
     tokens_converged: int
     paused: Mapping[str, str]
+    profiles_waiting: int
     targets_held: int
     writes_waiting: int
 
@@ -66,7 +67,7 @@ class Engine:
         self._lock = UrlLock(context, to_lock, self._pools)
         self._writer = Writer(context)
         self._passes = Passes(context, self._lock, self._writer)
-        self._intake = Intake(context, self.upstreams.read, self._lock, self._writer, self._passes, front)
+        self._intake = Intake(context, self.upstreams, self._lock, self._writer, self._passes, front)
         self._core = core
         self._companions: list[Companion] = []
         self._stop = trio.Event()
@@ -98,6 +99,8 @@ class Engine:
         """Return when there is room for more. If cancelled, the rows are still recorded."""
         if rows.reply:
             self.context.keeper.keep(rows.reply)
+        if job.on_accepted:
+            job.on_accepted([row.address for row in rows.rows])
         await self._intake.accept(job, rows.rows, rows.reply.id if rows.reply else None)
 
     async def accept_one(self, job: Job, row: TokenRow, listed_in: str | None = None) -> TokenResult:
@@ -137,6 +140,7 @@ class Engine:
             platforms=self._passes.counters,
             tokens_converged=self._writer.announcer.converged,
             paused=self._pools.pauses(),
+            profiles_waiting=self._intake.profiles_waiting,
             targets_held=self._lock.held,
             writes_waiting=self._writer.waiting,
         )

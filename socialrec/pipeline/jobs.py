@@ -27,6 +27,8 @@ class Way(Enum):
     """Also the entries with a status in `Job.reopen`."""
     REFRESH = auto()
     """Also the `ok` entries, and the profile is read again."""
+    COMPLETE = auto()
+    """Stored tokens whose first profile is still owed parts, their history included."""
     FILL = auto()
     """Only the parts that settled entries are owed. What it cannot do leaves nothing undone."""
 
@@ -44,7 +46,7 @@ class Pace(Enum):
         self.is_endless = is_endless
 
 
-_OVER_STORED_TOKENS = frozenset({Way.RETRY, Way.REOPEN, Way.FILL})
+_OVER_STORED_TOKENS = frozenset({Way.RETRY, Way.REOPEN, Way.COMPLETE, Way.FILL})
 
 
 @attrs.frozen
@@ -75,6 +77,7 @@ class Job:
     since: datetime | None = None
     """When a job that looks again first began. Only later observations serve what it looks at again."""
     on_result: Callable[[TokenResult], None] | None = None
+    on_accepted: Callable[[list[str]], None] | None = None
 
     unknown: int = attrs.field(default=0, init=False)
     unread: int = attrs.field(default=0, init=False)
@@ -86,6 +89,8 @@ class Job:
     """Those of them that were settled and to be looked at again, which the store does not show."""
     mended: Counter[str] = attrs.field(factory=Counter, init=False)
     """The tokens whose row changed each field, and under `links` the late links."""
+    reading: set[str] = attrs.field(factory=set, init=False)
+    """The tokens whose profile is being read, of which no result is reported yet."""
     finished: trio.Event = attrs.field(factory=trio.Event, init=False)
     _open: int = attrs.field(default=1, init=False)
 
@@ -130,5 +135,5 @@ class Job:
             self.unread, self.problem = self.unread + 1, result.problem
         elif result.token is None:
             self.unknown += 1
-        if self.on_result:
+        if self.on_result and result.address not in self.reading:
             self.on_result(result)

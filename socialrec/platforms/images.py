@@ -4,11 +4,11 @@ import base64
 import re
 from urllib.parse import unquote
 
+from socialrec import base58
 from socialrec.platforms.links import to_canonical
 from socialrec.urls import MAX_URL_LENGTH
 
-_BASE58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
-_CID = rf"Qm[{_BASE58}]{{44}}|baf[a-z2-7]{{49,110}}"
+_CID = rf"Qm[{base58.DIGITS}]{{44}}|baf[a-z2-7]{{49,110}}"
 _FILE = r"(?P<file>/[^?#]*)?"
 _ARWEAVE_HOSTS = r"(?:[\w-]+\.)*(?:arweave\.(?:net|dev|org)|ar-io\.(?:net|dev)|irys\.xyz|permagate\.io)"
 
@@ -78,9 +78,4 @@ def _spellings(content_id: str) -> tuple[str, ...]:
     """A subdomain gateway writes `Qm…` as `bafybei…`, so the latter also gets its older spelling."""
     if not content_id.startswith("bafybei") or len(content_id) != _DAG_PB_V1_LENGTH:
         return (content_id,)
-    number = int.from_bytes(base64.b32decode(content_id[1:].upper() + "======").removeprefix(_DAG_PB_V1))
-    older = ""
-    while number:
-        number, digit = divmod(number, len(_BASE58))
-        older = _BASE58[digit] + older
-    return content_id, older
+    return content_id, base58.encode(base64.b32decode(content_id[1:].upper() + "======").removeprefix(_DAG_PB_V1))

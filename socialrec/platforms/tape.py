@@ -16,8 +16,11 @@ _SHORTEST_SECRET = 6  # A shorter one would be found in any text, and is no real
 class Tape(Http):
     """Makes requests through `http`, and notes each response. `heard` is awaited before the caller sees one."""
 
-    def __init__(self, http: Http, clock: Clock, heard: Callable[[], Awaitable[None]] | None = None) -> None:
-        self.was_used = False
+    def __init__(
+        self, http: Http, clock: Clock, heard: Callable[[], Awaitable[None]] | None = None, shown_url: str | None = None
+    ) -> None:
+        """`shown_url` is noted in place of one that holds a key."""
+        self._shown_url = shown_url
         self._http = http
         self._clock = clock
         self._heard = heard
@@ -31,7 +34,6 @@ class Tape(Http):
         self._noted = {}
 
     async def request(self, method: str, url: str, **options: Any) -> Response:
-        self.was_used = True
         response = await self._http.request(method, url, **options)
         at, secrets = self._clock(), _secrets_in(options.get("secrets"))
         if secrets:  # Parsers keep excerpts, so they too are given what is stored.
@@ -42,7 +44,7 @@ class Tape(Http):
         self._noted[key] = [
             Exchange(
                 each.method,
-                _hide(each.url.encode(errors="replace"), secrets).decode(),
+                self._shown_url or _hide(each.url.encode(errors="replace"), secrets).decode(),
                 each.status,
                 _hide(_header_lines(each, without_cookies=bool(secrets)), secrets),
                 each.body,

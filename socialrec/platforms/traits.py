@@ -7,7 +7,7 @@ from socialrec.platforms.contract import Link, Role
 from socialrec.platforms.links import role_of
 from socialrec.platforms.web.hosts import SITE as SITE_KIND
 from socialrec.platforms.web.hosts import kind_of
-from socialrec.platforms.web.sites import host_of, site_of
+from socialrec.platforms.web.sites import host_of, own_domain, site_of
 from socialrec.urls.domains import is_on_shared_host
 
 LINKED, AUTHOR, QUOTED, RELATED = "linked", "author", "quoted", "related"
@@ -42,7 +42,7 @@ def traits_of(links: list[Link], bundle: Bundle | None = None) -> list[str]:
         traits.append(UNREAD + link.target.id)
     elif link.target and role is Role.WEBSITE and not (bundle and bundle.reason in ("tool", "social")):
         host = host_of(link.target)
-        if link.target.key == host and kind_of(host, {}) == SITE_KIND and not _is_hosts_own(host, site_of(link.target)):
+        if link.target.key == host and kind_of(host, {}) == SITE_KIND and not _is_hosts_own(host, own_domain(host)):
             traits.append(SITE + site_of(link.target))
     return list(dict.fromkeys(traits))
 

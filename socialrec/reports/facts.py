@@ -11,7 +11,7 @@ from socialrec.platforms import all_platforms
 from socialrec.platforms.contract import Link, Role
 from socialrec.platforms.links import classify
 from socialrec.platforms.traits import AUTHOR
-from socialrec.reports.as_of import AsOf
+from socialrec.reports.as_of import EVER, AsOf, cutoff
 from socialrec.reports.seen import Seen
 from socialrec.store.observations import Glimpse
 
@@ -110,6 +110,18 @@ class TokenFacts:
     launched_at: datetime | None
     entries: Sequence[EntryFacts]
     as_of: AsOf
+
+    @property
+    def graduation(self) -> tuple[bool | None, datetime | None]:
+        """Whether it had graduated by the time that was asked for, and when that was observed."""
+        seen, until = self.token.graduation, cutoff(self.as_of, self.launched_at)
+        if seen is None or until < seen.first_look_at:
+            return None, None
+        return (
+            (seen.graduated, seen.observed_at)
+            if seen.observed_at <= until and (seen.graduated or until == EVER)
+            else (False, seen.first_look_at)
+        )
 
     def beside(self, entry: EntryFacts) -> list[EntryFacts]:
         """The other entries. As met, those that came later change nothing about it."""

@@ -1,8 +1,10 @@
 """Reads the facts of some tokens from the observations, in a fixed number of queries however many they are."""
 
+import bisect
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from operator import attrgetter
 
 import cachetools
 
@@ -21,6 +23,7 @@ from socialrec.store.observations import Glimpse, read_histories, read_observati
 
 _CACHED_GLIMPSES = 200_000
 _WORTH_CACHING = 8
+_TIME = attrgetter("observed_at")
 
 
 class Histories:
@@ -93,11 +96,11 @@ async def _add_later_looks(
     found = await histories({target.id for own in (*targets, *related) for target in own if target})
     chosen = []
     for entry, own, (by_id, author) in zip(entries, targets, related, strict=True):
-        looks = [_looks_at(entry, target, found.get(target.id, ())) for target in own]
-        chosen.append([last for each in looks if (last := _last_read(each) or (each[-1] if each else None))])
-        if entry.link.target and looks[0]:
-            entry.last = looks[0][-1]
-            read_at = last.observed_at if (last := _last_read(looks[0])) else entry.seen_at
+        looks = [_last_looks(entry, target, found.get(target.id, ())) for target in own]
+        chosen.append([look for last, last_read in looks if (look := last_read or last)])
+        if entry.link.target and looks[0][0]:
+            entry.last, last_read = looks[0]
+            read_at = last_read.observed_at if last_read else entry.seen_at
             entry.last_by_id = _last_between(found.get(by_id.id, ()), read_at, entry.until) if by_id else None
             entry.last_of_author = _last_between(found.get(author.id, ()), read_at, entry.until) if author else None
             if entry.last_by_id and entry.last_by_id.status is Status.OK:
@@ -127,25 +130,28 @@ def _related_targets(entry: EntryFacts) -> tuple[Target | None, Target | None]:
     return Target(kind, account.platform_key) if kind else None, None
 
 
-def _looks_at(entry: EntryFacts, target: Target, history: Sequence[Glimpse]) -> list[Glimpse]:
-    """Those that speak for the entry: its own, and whoever's came after the token had the link."""
-    own = entry.entry.all_observations
-    since = min([entry.since or entry.entry.stored_at, *(each.observed_at for each in history if each.id in own)])
-    return [
-        each
-        for each in history
-        if since <= each.observed_at <= entry.until
-        and (each.status is Status.OK or each.id in own or each.spelling in (None, target.url))
-    ]
+def _last_looks(entry: EntryFacts, target: Target, history: Sequence[Glimpse]) -> tuple[Glimpse | None, Glimpse | None]:
+    """The last look that speaks for the entry, and the last that read the target: a deleted post keeps what was seen.
 
-
-def _last_read(looks: Sequence[Glimpse]) -> Glimpse | None:
-    """A deleted post keeps what was seen of it."""
-    return next((each for each in reversed(looks) if each.status is Status.OK and not each.redirects), None)
+    Its own looks speak for it, and whoever's came after the token had the link.
+    """
+    own, last = entry.entry.all_observations, None
+    met = [each.observed_at for each in entry.observations if each.target == target]
+    since = min([entry.since or entry.entry.stored_at, *met])
+    for position in reversed(range(bisect.bisect_right(history, entry.until, key=_TIME))):
+        each = history[position]
+        if each.observed_at < since:
+            break
+        if each.status is Status.OK or each.id in own or each.spelling in (None, target.url):
+            last = last or each
+            if each.status is Status.OK and not each.redirects:
+                return last, each
+    return last, None
 
 
 def _last_between(history: Sequence[Glimpse], after: datetime, until: datetime) -> Glimpse | None:
-    return next((each for each in reversed(history) if after < each.observed_at <= until), None)
+    position = bisect.bisect_right(history, until, key=_TIME)
+    return history[position - 1] if position and history[position - 1].observed_at > after else None
 
 
 def _take_latest(entry: EntryFacts, observations: list[Observation], *, is_shown: bool) -> None:
@@ -155,7 +161,8 @@ def _take_latest(entry: EntryFacts, observations: list[Observation], *, is_shown
     is_resolved = not (stored.resolved_url and entry.observations) or entry.observations[0].observed_at <= entry.until
     root = observations[0] if observations and observations[0].target == entry.link.target else None
     status, reason, observed_at, objects = None, None, None, list[Seen]()
-    if was_met and all(each.id in stored.observations for each in observations) and met[0].observed_at <= entry.until:
+    in_time = [placed for placed in met if placed.observed_at <= entry.until]
+    if was_met and all(each.id in stored.observations for each in observations) and len(in_time) == len(met):
         status, observed_at, objects = stored.status, entry.observed_at, list(entry.met)
     elif is_resolved and (root or was_met):
         bundle = replay(stored, observations, stay=True).bundle
@@ -167,11 +174,14 @@ def _take_latest(entry: EntryFacts, observations: list[Observation], *, is_shown
         if was_met and not (rows and is_later):
             status, observed_at = stored.status, entry.observed_at
             objects = objects_in(
-                [*met, *(_by_id_rows(entry, observations[-1]) if entry.last_by_id and observations else ())]
+                [
+                    *(in_time or met[:1]),
+                    *(_by_id_rows(entry, observations[-1]) if entry.last_by_id and observations else ()),
+                ]
             )
         elif root:
             status, reason, observed_at = bundle.status, bundle.reason, root.observed_at
-            objects = objects_in(rows, [placed for placed in met if placed.observed_at <= entry.until])
+            objects = objects_in(rows, in_time)
     elif entry.until == EVER or stored.status in NOT_TRIED:
         status, reason, observed_at = stored.status, stored.reason, entry.observed_at
     entry.latest = objects

@@ -48,11 +48,11 @@ class _Timeline(NamedTuple):
 
 
 class Timelines:
-    """A `Counter` for batch after batch: two queries for each, and a much shared trait is read only once."""
+    """A `Counter` for batch after batch: a few queries for each, and a much shared trait is read only once."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._holders = cachetools.LRUCache[tuple[bool, str], Since](_CACHED_HOLDERS, getsizeof=_weight)
+        self._holders = cachetools.LRUCache[tuple[str, str], Since](_CACHED_HOLDERS, getsizeof=_weight)
         self._timelines = cachetools.LRUCache[Trait, _Timeline](
             _CACHED_HOLDERS, getsizeof=lambda line: _weight(line.times)
         )
@@ -60,13 +60,13 @@ class Timelines:
     async def __call__(self, questions: Collection[Question]) -> dict[Question, Earlier]:
         timelines = {trait: self._timelines[trait] for trait, _ in questions if trait in self._timelines}
         unread = {trait for trait, _ in questions if trait not in timelines}
-        found = await self._read({(trait.is_image, key) for trait in unread for key in trait.keys})
+        found = await self._read({(trait.field, key) for trait in unread for key in trait.keys})
         # Most traits differ only by keys that nobody else has, such as each post of one author.
         by_holders: dict[Trait, _Timeline] = {}
         for trait in unread:
-            first, *others = (found[trait.is_image, key] for key in trait.keys)
+            first, *others = (found[trait.field, key] for key in trait.keys)
             more = {address: at for since in others for address, at in since.items() if at < first.get(address, EVER)}
-            same = trait if more else Trait(trait.keys[:1], trait.is_image)
+            same = trait if more else Trait(trait.keys[:1], trait.field)
             if (timeline := by_holders.get(same) or self._timelines.get(same)) is None:
                 since = first | more
                 timeline = by_holders[same] = _Timeline(sorted(since.values()), _earliest(since))
@@ -79,17 +79,17 @@ class Timelines:
             answers[question] = Earlier(count, timeline.first[:count])
         return answers
 
-    async def _read(self, keys: set[tuple[bool, str]]) -> dict[tuple[bool, str], Since]:
+    async def _read(self, keys: set[tuple[str, str]]) -> dict[tuple[str, str], Since]:
         found = {key: self._holders[key] for key in keys if key in self._holders}
 
-        async def read(of_images: bool) -> None:
-            wanted = {key for is_image, key in keys - found.keys() if is_image == of_images}
-            for key, since in (await holders(self._database, wanted, of_images=of_images)).items():
-                found[of_images, key] = since
+        async def read(field: str) -> None:
+            wanted = {key for of, key in keys - found.keys() if of == field}
+            for key, since in (await holders(self._database, wanted, field)).items():
+                found[field, key] = since
                 if len(since) >= _WORTH_CACHING:
-                    self._holders[of_images, key] = since
+                    self._holders[field, key] = since
 
-        await together(partial(read, False), partial(read, True))
+        await together(*(partial(read, field) for field in {field for field, _ in keys}))
         return found
 
 

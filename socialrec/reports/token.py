@@ -48,6 +48,11 @@ class TokenReport:
     name: str | None
     description: str | None
     creator: str | None
+    launchpad: str | None
+    graduated: bool | None
+    graduated_observed_at: datetime | None
+    owed: tuple[str, ...]
+    """The parts of its profile that are still to be read."""
     image: str | None
     launched_at: datetime | None
     recorded_at: datetime | None
@@ -84,10 +89,14 @@ async def report_on(database: Database, facts: TokenFacts) -> TokenReport:
         name=token.name,
         description=token.description,
         creator=token.creator,
+        launchpad=token.launchpad,
+        graduated=facts.graduation[0],
+        graduated_observed_at=facts.graduation[1],
+        owed=token.owed_profile.parts if token.owed_profile else (),
         image=token.image,
         launched_at=facts.launched_at,
         recorded_at=token.recorded_at if cutoff(facts.as_of, facts.launched_at) == EVER else first_recorded_at(facts),
-        converged=is_converged(facts.entries),
+        converged=is_converged(facts),
         source=token.source,
         junk_links=token.junk_links,
         entries=tuple([_entry(entry, rows) for entry in facts.entries]),
@@ -101,8 +110,9 @@ def first_recorded_at(facts: TokenFacts) -> datetime | None:
     return at if at and at <= cutoff(facts.as_of, facts.launched_at) else None
 
 
-def is_converged(entries: Sequence[EntryFacts]) -> bool:
-    return all(entry.status and entry.status not in UNSETTLED for entry in entries)
+def is_converged(facts: TokenFacts) -> bool:
+    is_settled = all(entry.status and entry.status not in UNSETTLED for entry in facts.entries)
+    return is_settled and not facts.token.awaits_profile
 
 
 def _entry(facts: EntryFacts, rows: dict[str, Document]) -> EntryReport:
@@ -151,11 +161,9 @@ def why_no_links(report: TokenReport) -> str:
     """For a token with no entries."""
     if report.source is None:
         return "It was recorded with no usable link."
-    return (
-        f"The upstream ({report.source}) gave no links for it. The keyless upstreams lack them for many old "
-        f"tokens: `socialrec refresh {report.address}` with SOCIALREC_SOLANA_TRACKER_API_KEY set may find "
-        "them, and `socialrec refresh FILE` takes them from a file."
-    )
+    if not report.converged:
+        return "No link is known yet, and a part of its profile is still to be read. `socialrec retry` does that."
+    return f"The upstreams ({report.source}) gave no links for it. `socialrec refresh {report.address}` asks again."
 
 
 async def most_telling(database: Database, addresses: Sequence[str]) -> TokenReport:

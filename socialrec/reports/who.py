@@ -6,10 +6,12 @@ from datetime import datetime
 import attrs
 
 from socialrec.errors import InputError
+from socialrec.inputs.addresses import is_address
 from socialrec.model import Result, Token
 from socialrec.platforms.contract import Link, Role
 from socialrec.platforms.images import canonical_image, fingerprints
 from socialrec.platforms.links import classify, classify_raw, role_of
+from socialrec.platforms.marks import CREATOR
 from socialrec.platforms.traits import BY, SITE, TRACKER, target_trait
 from socialrec.platforms.walking import MAX_HOPS
 from socialrec.platforms.web.sites import host_of, site_of
@@ -29,6 +31,7 @@ HOW = {
     "site": "links another page of the site",
     "tracker": "has this tracker on its site",
     "image": "has this image",
+    "creator": "was launched by it",
 }
 
 
@@ -37,7 +40,7 @@ class Way:
     how: str
     """One of HOW."""
     entry_url: str | None
-    """As that token spelled it. None for an image."""
+    """As that token spelled it. None for an image or a wallet."""
     status: str | None
 
 
@@ -46,6 +49,7 @@ class Linker:
     address: str
     symbol: str | None
     launched_at: datetime | None
+    graduated: bool | None
     links: tuple[Way, ...]
 
 
@@ -62,15 +66,15 @@ class WhoReport:
 
 
 async def who(database: Database, url: str, *, limit: int = 100, after: str | None = None) -> WhoReport:
-    """`url` may also be an image's URL, `tracker:ID` or an account's `_id`. Raises InputError if it is junk."""
+    """`url` may also be an image's URL, a wallet, `tracker:ID` or an account's `_id`. Junk raises InputError."""
     if not 1 <= limit <= MAX_LIMIT:
         raise InputError(f"the limit must be from 1 to {MAX_LIMIT:,}, not {limit}")
-    name, ways, image = await _ways_to(database, url.strip())
+    name, ways, own = await _ways_to(database, url.strip())
     last = await read_token(database, after) if after is not None else None
     if after is not None and last is None:
         raise InputError("`after` must be the address of a token on the page before")
     start = (last.launched_at, last.address) if last else None
-    total, addresses = await page_of_holders(database, ways, image, limit + 1, start)
+    total, addresses = await page_of_holders(database, ways, own, limit + 1, start)
     page = addresses[:limit]
     tokens = await read_tokens(database, page)
     return WhoReport(
@@ -81,7 +85,8 @@ async def who(database: Database, url: str, *, limit: int = 100, after: str | No
                 address=address,
                 symbol=token.symbol,
                 launched_at=token.launched_at,
-                links=tuple(_ways_of(token, ways, image)),
+                graduated=token.graduation.graduated if token.graduation else None,
+                links=tuple(_ways_of(token, ways, own)),
             )
             for address in page
             if (token := tokens.get(address))
@@ -90,16 +95,18 @@ async def who(database: Database, url: str, *, limit: int = 100, after: str | No
     )
 
 
-async def _ways_to(database: Database, raw: str) -> tuple[str, dict[str, str], str | None]:
-    """Its name, how each trait leads to it with the most direct first, and its fingerprint as an image."""
+async def _ways_to(database: Database, raw: str) -> tuple[str, dict[str, str], dict[str, str]]:
+    """Its name, and how each key leads to it with the most direct first: those of entries, and a token's own."""
+    if is_address(raw):
+        return raw, {}, {CREATOR + raw: "creator"}
     if raw.isascii() and len(raw) <= MAX_URL_LENGTH:
         if raw.startswith(TRACKER):
-            return raw, {raw: "tracker"}, None
+            return raw, {raw: "tracker"}, {}
         if raw.startswith(ACCOUNT):
-            return raw, {raw: "link", BY + raw: "author"}, None
+            return raw, {raw: "link", BY + raw: "author"}, {}
     link, image = classify_raw(raw), canonical_image(raw)
     if image is None:
-        raise InputError(f"{raw[:200]!r} is not a URL; give one such as https://x.com/name, or tracker:ID")
+        raise InputError(f"{raw[:200]!r} is not a URL; give one such as https://x.com/name, a wallet, or tracker:ID")
     ways: dict[str, str] = {}
     for _ in range(MAX_HOPS + 1):
         if link is None:
@@ -112,7 +119,7 @@ async def _ways_to(database: Database, raw: str) -> tuple[str, dict[str, str], s
         if not (result and result.redirect):
             ways |= await _further_ways(database, link, result)
         link = classify(result.redirect) if result and result.redirect else None
-    return raw if ways else image, ways, fingerprints(image)[-1]
+    return raw if ways else image, ways, {fingerprints(image)[-1]: "image"}
 
 
 async def _further_ways(database: Database, link: Link, result: Result | None) -> dict[str, str]:
@@ -128,10 +135,9 @@ async def _further_ways(database: Database, link: Link, result: Result | None) -
     return dict.fromkeys(ids, "other_name") if role is Role.POST else {}
 
 
-def _ways_of(token: Token, ways: Mapping[str, str], image: str | None) -> Iterator[Way]:
+def _ways_of(token: Token, ways: Mapping[str, str], own: Mapping[str, str]) -> Iterator[Way]:
     for entry in token.entries:
         traits = {key for key, _ in entry.traits}
         if how := next((how for trait, how in ways.items() if trait in traits), None):
             yield Way(how, entry.url, entry.status.value)
-    if image in token.fingerprints:
-        yield Way("image", None, None)
+    yield from (Way(how, None, None) for key, how in own.items() if key in (*token.fingerprints, *token.marks))

@@ -53,6 +53,8 @@ BAD_DAYS: Mapping[ProviderName, tuple[Effect, ...]] = {
     "rdap": _API,
     "urlscan": (*_FIXED_SHAPE, "broken_json"),
     "shortlinks": _ANY,
+    "solana": _API,
+    "ipfs": _API,
     "jupiter": _API,
     "dexscreener": _API,
     "solanatracker": _API,

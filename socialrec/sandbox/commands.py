@@ -27,6 +27,7 @@ class Commands:
 
     def do_reset(self, options: Options) -> None:
         self.stage.heal(None)
+        self.stage.drop_sockets()
         self.stage = Stage(options)
 
     def do_configure(self, options: Options) -> None:
@@ -37,6 +38,8 @@ class Commands:
 
     def do_fail(self, fault: Fault) -> None:
         self.stage.faults.append(ActiveFault(fault))
+        if fault.provider in (None, "solana") and fault.effect in ("drop", "silence"):
+            self.stage.drop_sockets()
 
     def do_heal(self, provider: str | None) -> None:
         self.stage.heal(provider)

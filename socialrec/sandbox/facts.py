@@ -12,7 +12,7 @@ import attrs
 
 State = Literal["alive", "gone", "suspended", "private", "no_item", "refused"]
 """The last two are Apify's: a run leaves the input without an item, or the input gets its batch refused."""
-Upstream = Literal["jupiter", "dexscreener", "solanatracker"]
+Upstream = Literal["solana", "jupiter", "dexscreener", "solanatracker"]
 Pattern = Literal["landing", "article", "undated_article", "app_shell", "parked", "bare"]
 ChatKind = Literal["channel", "restricted_channel", "hidden_channel", "group", "bot", "user", "reserved"]
 
@@ -285,6 +285,19 @@ class Token(Fact):
     twitter: str | None = None
     telegram: str | None = None
     website: str | None = None
+    name: str | None = None
+    description: str | None = None
+    creator: str | None = None
+    """The wallet that signed the launch."""
+    fee_recipient: str | None = None
+    """What its curve and its event call the creator, if that is another."""
+    graduated: bool | None = None
+    uri: str | None = None
+    """By default one on IPFS."""
+    metadata: Mapping[str, object] | None = None
+    """The JSON at that default, in place of one in pump.fun's shape."""
+    transactions: Sequence[Literal["whole", "truncated", "failed", "forged"]] = ("whole",)
+    """The last two only look like a launch, of a mint that does not exist."""
 
     fates = ("gone",) * 3
 

@@ -14,6 +14,8 @@ ProviderName = Literal[
     "rdap",
     "urlscan",
     "shortlinks",
+    "solana",
+    "ipfs",
     "jupiter",
     "dexscreener",
     "solanatracker",
@@ -36,6 +38,8 @@ class Options(TypedDict, total=False):
     apify_run_seconds: float
     launch_seconds: float | None
     """The time between invented launches. With None, only scripted tokens are listed."""
+    launches_until: float | None
+    """The Unix time after which none is invented."""
     rate_scale: float | None
     """Switches the real limits on, with rates multiplied and quota windows divided by this."""
     limited: Sequence[ProviderName]
@@ -56,6 +60,7 @@ DEFAULTS = Options(
     latency=0,
     apify_run_seconds=0,
     launch_seconds=3,
+    launches_until=None,
     rate_scale=None,
     limited=PROVIDERS,
     quotas={},

@@ -21,6 +21,7 @@ from socialrec.sandbox.codec import CONTROL_HOST
 from socialrec.sandbox.commands import Commands
 from socialrec.sandbox.provider import phrase
 from socialrec.sandbox.stage import Outcome
+from socialrec.sandbox.subscription import Subscription
 from socialrec.sandbox.wire import Reply, Request, text_reply
 
 
@@ -29,6 +30,7 @@ class Connection(asyncio.Protocol):
         self._commands = commands
         self._parser = httptools.HttpRequestParser(self)
         self._last_delayed: asyncio.Task[None] | None = None
+        self._subscription: Subscription | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -37,11 +39,18 @@ class Connection(asyncio.Protocol):
         del self._parser  # It refers back to us.
         if self._last_delayed:
             self._last_delayed.cancel()
+        if self._subscription:
+            self._subscription.close()
 
     def data_received(self, data: bytes) -> None:
+        if self._subscription:
+            self._subscription.receive(data)
+            return
         try:
             self._parser.feed_data(data)
-        except httptools.HttpParserError, httptools.HttpParserUpgrade:
+        except httptools.HttpParserUpgrade:
+            pass  # It has been served like any request.
+        except httptools.HttpParserError:
             self._send(text_reply("this is not plain HTTP/1.1", 400, "text/plain"), "GET", keep_alive=False)
 
     def on_message_begin(self) -> None:
@@ -62,7 +71,8 @@ class Connection(asyncio.Protocol):
         method, target = self._parser.get_method().decode(), self._target.decode("latin-1")
         host = self._headers.get("host", "").lower().removesuffix(":443").removesuffix(":80")
         path = target.partition("?")[0]
-        outcome = self._serve(Request(method, host, target, path, self._headers, b"".join(self._body), time.time()))
+        self._request = Request(method, host, target, path, self._headers, b"".join(self._body), time.time())
+        outcome = self._serve(self._request)
         keep_alive = self._parser.should_keep_alive()
         earlier = self._last_delayed
         if isinstance(outcome, Reply) and (earlier is None or earlier.done()):
@@ -90,6 +100,9 @@ class Connection(asyncio.Protocol):
 
     def _send(self, reply: Reply, method: str, keep_alive: bool) -> None:
         if self._transport.is_closing():
+            return
+        if reply.status == 101:
+            self._subscription = Subscription(self._commands.stage, self._transport, self._request)
             return
         head = (
             f"HTTP/1.1 {reply.status} {phrase(reply.status)}\r\n"

@@ -5,7 +5,7 @@ import math
 import attrs
 
 from socialrec.platforms import all_keys
-from socialrec.settings import Settings
+from socialrec.settings import PUBLIC_RPC_URL, Settings
 
 DEFAULTS = {"daily_budget": None, "rate_scale": math.inf}
 """With no real money and no real providers, caps and rate limits apply only when asked for."""
@@ -20,6 +20,9 @@ def sandboxed(settings: Settings, *, gateway: str | None, database: str) -> Sett
         gateway=gateway,
         database=database,
         amqp_url=None,
+        solana_rpc_url=PUBLIC_RPC_URL,
+        solana_ws_url=None,
+        ipfs_gateways=Settings().ipfs_gateways,
         solana_tracker_api_key=KEY,
         slack_webhook_url=settings.slack_webhook_url and "https://hooks.slack.com/services/T0/B0/sandbox",
     )

@@ -11,9 +11,11 @@ from socialrec.sandbox.provider import Errand, Provider
 from socialrec.sandbox.providers.apify import Apify
 from socialrec.sandbox.providers.fxtwitter import FxTwitter
 from socialrec.sandbox.providers.github import GitHub
+from socialrec.sandbox.providers.ipfs import Ipfs
 from socialrec.sandbox.providers.rdap import Rdap
 from socialrec.sandbox.providers.shortlinks import ShortLinks
 from socialrec.sandbox.providers.slack import Slack
+from socialrec.sandbox.providers.solana import Solana
 from socialrec.sandbox.providers.telegram import Telegram
 from socialrec.sandbox.providers.twitterapi import TwitterApi
 from socialrec.sandbox.providers.upstreams import DexScreener, Jupiter, SolanaTracker
@@ -27,7 +29,7 @@ from socialrec.sandbox.world import World
 Outcome = Reply | Callable[[], Awaitable[Reply | None]]
 """A reply, or the way to wait for one. None in its place drops the connection."""
 
-_OTHERS = (TwitterApi, FxTwitter, YouTube, GitHub, Telegram, Urlscan, Jupiter, DexScreener, SolanaTracker)
+_OTHERS = (TwitterApi, FxTwitter, YouTube, GitHub, Telegram, Urlscan, Solana, Ipfs, Jupiter, DexScreener, SolanaTracker)
 
 
 class Stage:
@@ -37,11 +39,16 @@ class Stage:
         self.world = world = World(options)
         self.ledger = Ledger()
         self.faults: list[ActiveFault] = []
+        self.sockets: set[asyncio.Transport] = set()
         self.apify = Apify(world, lambda: self.ledger)
         self.slack = Slack(world)
         self._rdap, self._shortlinks, self._web = Rdap(world), ShortLinks(world), Web(world)
         providers = (self.apify, self.slack, self._rdap, *(provider(world) for provider in _OTHERS))
         self._by_host = {host: provider for provider in providers for host in provider.hosts}
+
+    def drop_sockets(self) -> None:
+        for socket in list(self.sockets):
+            socket.abort()
 
     def heal(self, provider: str | None) -> None:
         for active in self.faults:

@@ -1,5 +1,6 @@
 """What exists: scripted facts first, invention for the rest."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from socialrec.sandbox.facts import WELL_KNOWN, Account, Fact, Post, XUser
+from socialrec.sandbox.facts import WELL_KNOWN, Account, Fact, Post, Token, XUser
 from socialrec.sandbox.invent import Dice, author_of, living_name, lot
 from socialrec.sandbox.options import DEFAULTS, Options
 
@@ -57,6 +58,13 @@ class World:
         self._ids: dict[tuple[type[Fact], str], str] = {}
         self._first_handles: dict[str, str] = {}
         self._new_handles: dict[str, str] = {}
+        self.contents: dict[str, bytes] = {}
+        """What IPFS has, by content id."""
+        self.announced: list[str] = []
+        """The scripted tokens that have a launch time, in the order in which they were first given one."""
+        self.launch_times: list[tuple[int, str]] = []
+        """The same, by milliseconds."""
+        self._dated: set[tuple[int, str]] = set()
         self.hidden: frozenset[str] | None = None
         """Set while a provider denies that these targets exist."""
         self.script(WELL_KNOWN)
@@ -64,12 +72,20 @@ class World:
     def script(self, facts: Iterable[Fact]) -> None:
         for fact in facts:
             self._facts[type(fact)][fact.key] = fact
-            if isinstance(fact, XUser) and fact.user_id:
+            if isinstance(fact, Token) and fact.created_at:
+                self._date(fact.id, round(fact.created_at.timestamp() * 1000))
+            elif isinstance(fact, XUser) and fact.user_id:
                 self._claim(fact, fact.user_id)
             elif isinstance(fact, Account) and fact.user_id:
                 self.remember(type(fact), fact.user_id, fact.key)
             for other in fact.implied():
                 self.assume(other)
+
+    def _date(self, address: str, milliseconds: int) -> None:
+        if (milliseconds, address) not in self._dated:
+            self._dated.add((milliseconds, address))
+            self.announced.append(address)
+            insort(self.launch_times, (milliseconds, address))
 
     def _claim(self, user: XUser, user_id: str) -> None:
         """An X account has one handle at a time."""

@@ -6,6 +6,8 @@ import trio
 
 from actors import plain_errors
 from socialrec.api.recorder import open_recorder
+from socialrec.api.watching import Watch
+from socialrec.pipeline.jobs import Job, Pace, Way
 from socialrec.service.access import is_loopback
 from socialrec.service.app import make_app
 from socialrec.service.listening import listen, serve_http, url_of
@@ -16,7 +18,11 @@ _CONNECT_SECONDS = 5
 
 
 async def run_worker(
-    settings: Settings, *, on_ready: Callable[[str], None], on_stopping: Callable[[], None] = lambda: None
+    settings: Settings,
+    *,
+    watch: bool = False,
+    on_ready: Callable[[str], None],
+    on_stopping: Callable[[], None] = lambda: None,
 ) -> None:
     """Until cancelled, or until a part fails in a way that it does not mend itself. `on_ready` gets its URL."""
     with listen(settings) as listener, plain_errors():
@@ -25,6 +31,9 @@ async def run_worker(
             app = make_app(parts, on_loopback=is_loopback(listener.getsockname()[0]))
             nursery.start_soon(serve_http, app, listener)
             nursery.start_soon(recorder.run_retry_timer, settings.timer_seconds)
+            if watch:
+                jobs = (Job(Way.FEED, pace, settings.policy.job) for pace in (Pace.LIVE, Pace.BACKGROUND))
+                nursery.start_soon(Watch(recorder.engine, *jobs).run)
             for part in (*parts.consumers, parts.jobs, parts.pace):
                 nursery.start_soon(part.run)
             try:

@@ -14,8 +14,6 @@ class Rows:
 
     rows: Sequence[TokenRow]
     reply: Reply | None = None
-    problem: str | None = None
-    """Why the others that were asked for could not be read."""
     gap: bool = False
     """Whether some launches before these may have been missed."""
 

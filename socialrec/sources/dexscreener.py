@@ -17,7 +17,7 @@ class DexScreener:
     name, batch = NAME, _BATCH
 
     def __init__(self, http: Http, paces: Paces) -> None:
-        self._upstream = Upstream(http, paces, name=NAME, base="https://api.dexscreener.com", rate=5)
+        self._upstream = Upstream(http, paces, name=NAME, base="https://api.dexscreener.com", pace=paces.of(NAME, 5))
 
     async def read(self, addresses: Sequence[str]) -> list[TokenRow]:
         known: dict[str, TokenRow] = {}
@@ -38,6 +38,7 @@ def _row(mint: str, pair: object) -> TokenRow:
         NAME,
         mint,
         symbol=dig(pair, "baseToken", "symbol"),
+        name=dig(pair, "baseToken", "name"),
         image=dig(pair, "info", "imageUrl"),
         launched_at=None,  # `pairCreatedAt` is the age of one pool.
         links=[("link", dig(pair, "info", "socials")), ("website", dig(pair, "info", "websites"))],

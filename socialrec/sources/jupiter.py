@@ -19,7 +19,7 @@ class Jupiter:
     name, batch = NAME, _BATCH
 
     def __init__(self, http: Http, paces: Paces) -> None:
-        self._upstream = Upstream(http, paces, name=NAME, base="https://api.jup.ag/tokens/v2", rate=0.5)
+        self._upstream = Upstream(http, paces, name=NAME, base="https://api.jup.ag/tokens/v2", pace=paces.of(NAME, 0.5))
 
     async def read(self, addresses: Sequence[str]) -> list[TokenRow]:
         rows = []
@@ -40,6 +40,8 @@ def _row(mint: str, item: object) -> TokenRow:
         NAME,
         mint,
         symbol=dig(item, "symbol"),
+        name=dig(item, "name"),
+        launchpad=dig(item, "launchpad"),
         image=dig(item, "icon"),
         launched_at=_launch_time(item),
         links=[(key.removesuffix("Url"), dig(item, key)) for key in _LINK_KEYS],

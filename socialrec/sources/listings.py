@@ -39,7 +39,7 @@ async def follow_launches(recent: Callable[[], Awaitable[Rows]], speedup: float)
                 raise UpstreamError("the list of the latest launches has come back empty")
         except UpstreamError as error:
             if not failing:
-                logger.warning("%s. Trying on; launches may be missed until it answers", error)
+                logger.warning("%s. Trying on; launches that are not pump.fun's may be missed until it answers", error)
             failing = True
         else:
             page = {row.address: row for row in reversed(latest.rows)}

@@ -4,13 +4,16 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
+import attrs
+
 from socialrec.errors import InputError
 from socialrec.inputs.addresses import ADDRESS
-from socialrec.inputs.limits import MAX_LINKS, MAX_ROW
+from socialrec.inputs.limits import MAX_LINKS, MAX_NAME, MAX_ROW
 from socialrec.inputs.links import FieldText, links_in
 from socialrec.inputs.rows import to_symbol
 from socialrec.inputs.times import to_time
 from socialrec.model import TokenRow
+from socialrec.model.profiles import MENDABLE, joined_sources
 from socialrec.platforms.replies import string_at
 from socialrec.platforms.rows import text
 from socialrec.sources.upstream import Upstream
@@ -23,24 +26,40 @@ def profile(
     address: str,
     *,
     symbol: object,
+    name: object,
     image: object,
     launched_at: datetime | None,
     links: Iterable[tuple[str, object]],
+    launchpad: object = None,
 ) -> TokenRow:
     """`links` pairs a field's name with a value of any shape."""
     found = [link for field, value in links for link in _links(field, value)]
-    return TokenRow(address, to_symbol(symbol), text(image, MAX_ROW), launched_at, _distinct(found), source)
+    return TokenRow(
+        address,
+        to_symbol(symbol),
+        text(image, MAX_ROW),
+        launched_at,
+        _distinct(found),
+        source,
+        to_symbol(name, MAX_NAME),
+        launchpad=to_symbol(launchpad),
+    )
 
 
 def merged(first: TokenRow, second: TokenRow) -> TokenRow:
-    """The links of both. For the rest, `second` only fills in what `first` lacks."""
-    return TokenRow(
-        first.address,
-        first.symbol or second.symbol,
-        first.image or second.image,
-        first.launched_at or second.launched_at,
-        _distinct([*(first.links or ()), *(second.links or ())]),
-        first.source if first.source == second.source else f"{first.source}+{second.source}",
+    """The links of both. For the rest, `second` fills in what `first` lacks, or does not have from the chain."""
+    overruled = set(second.on_chain).difference(first.on_chain)
+    values = {
+        name: value
+        for name in (*MENDABLE, "uri", "graduated")
+        if (value := getattr(second, name)) is not None and (getattr(first, name) is None or name in overruled)
+    }
+    return attrs.evolve(
+        first,
+        **values,
+        links=_distinct([*(first.links or ()), *(second.links or ())]),
+        source=joined_sources(first.source, second.source),
+        on_chain=tuple(dict.fromkeys((*first.on_chain, *second.on_chain))),
     )
 
 
@@ -56,8 +75,8 @@ def time_or_none(value: object) -> datetime | None:
         return None
 
 
-def batches(addresses: Sequence[str], size: int) -> Iterator[Sequence[str]]:
-    return (addresses[start : start + size] for start in range(0, len(addresses), size))
+def batches[T](items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def identified(upstream: Upstream, items: object, *path: str) -> list[tuple[str, object]]:

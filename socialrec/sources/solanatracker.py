@@ -1,4 +1,4 @@
-"""Solana Tracker: it needs a key, has a small monthly quota, and alone can list a time range."""
+"""Solana Tracker: it needs a key, has a small monthly quota, and lists a time range quickly."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -41,7 +41,7 @@ class SolanaTracker:
             paces,
             name=NAME,
             base=self.base,
-            rate=1,
+            pace=paces.of(NAME, 1),
             secrets={"x-api-key": key},
             if_refused=f"; check {KEY_NAME} and the month's quota, or unset it to do without",
         )
@@ -95,6 +95,7 @@ def _token_row(mint: str, token: object) -> TokenRow:
         NAME,
         mint,
         symbol=dig(token, "symbol"),
+        name=dig(token, "name"),
         image=_unwrapped(string_at(token, "image")),
         launched_at=time_or_none(dig(token, "creation", "created_time")),
         links=[
@@ -110,6 +111,7 @@ def _search_row(mint: str, item: object) -> TokenRow:
         NAME,
         mint,
         symbol=dig(item, "symbol"),
+        name=dig(item, "name"),
         image=_unwrapped(string_at(item, "image")),
         launched_at=time_or_none(dig(item, "createdAt")),
         links=[("link", dig(item, "socials"))],

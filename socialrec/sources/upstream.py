@@ -22,7 +22,7 @@ Claims = Callable[[str], Claim]
 """Gives, by name, the timetable of a rate limit that other processes share."""
 
 
-class _Passing(Exception):
+class Passing(Exception):
     """A failure that another attempt may not meet. `wait` is set when the upstream named one."""
 
     def __init__(self, cause: str, *, limited: bool = False, wait: float | None = None) -> None:
@@ -32,7 +32,7 @@ class _Passing(Exception):
 
 
 @attrs.define
-class _Pace:
+class Pace:
     rate: RateChannel
     closed_until: float = -math.inf
 
@@ -43,12 +43,12 @@ class Paces:
     def __init__(self, settings: Settings, claims: Claims | None = None) -> None:
         self.settings = settings
         self._claims = claims
-        self._paces: dict[str, _Pace] = {}
+        self._paces: dict[str, Pace] = {}
 
-    def of(self, name: str, rate: float) -> _Pace:
+    def of(self, name: str, rate: float) -> Pace:
         if name not in self._paces:
             per_second = self.settings.rates.get(name, rate) * self.settings.speedup
-            self._paces[name] = _Pace(RateChannel(per_second, claim=self._claims(name) if self._claims else None))
+            self._paces[name] = Pace(RateChannel(per_second, claim=self._claims(name) if self._claims else None))
         return self._paces[name]
 
 
@@ -60,7 +60,7 @@ class Upstream:
         *,
         name: str,
         base: str,
-        rate: float,
+        pace: Pace,
         secrets: Mapping[str, str] | None = None,
         if_refused: str = "",
     ) -> None:
@@ -70,16 +70,23 @@ class Upstream:
         self._base = base
         self._secrets = secrets
         self._if_refused = if_refused
-        self._pace = paces.of(name, rate)
+        self._pace = pace
 
-    async def ask(self, path: str, body: object = None) -> object:
-        """The reply to a GET, or to a POST of `body`. An UpstreamError holds nothing of the reply."""
+    async def ask(
+        self,
+        path: str,
+        body: object = None,
+        *,
+        read: Callable[[object], object] = lambda reply: reply,
+        urgent: bool = False,
+    ) -> object:
+        """The reply to a GET, or to a POST of `body`. `read` may raise Passing. No error quotes the reply."""
         for backoff in (*_BACKOFF, None):
-            await self._pace.rate.acquire()
+            await self._pace.rate.acquire(urgent=urgent)
             self._check_open()
             try:
-                return await self._attempt(path, body)
-            except _Passing as failure:
+                return read(await self._attempt(path, body))
+            except Passing as failure:
                 cause = str(failure)
                 if failure.wait is not None:
                     self._obey(failure.wait)
@@ -101,12 +108,12 @@ class Upstream:
         except (Refused, BadCertificate, TooLarge) as error:
             raise self._error(error.reason) from None
         except NetError as error:
-            raise _Passing(error.reason) from None
+            raise Passing(error.reason) from None
         cause = f"HTTP {response.status}"
         if response.status == 429:
-            raise _Passing(f"its rate limit or quota is spent ({cause})", limited=True, wait=_wait(response))
+            raise Passing(f"its rate limit or quota is spent ({cause})", limited=True, wait=_wait(response))
         if response.status == 408 or response.status >= 500:
-            raise _Passing(cause, wait=response.retry_after)
+            raise Passing(cause, wait=response.retry_after)
         raise self._error(cause + (self._if_refused if response.status in (401, 402, 403) else ""))
 
     def _obey(self, seconds: float) -> None:

@@ -45,6 +45,7 @@ class Glimpse(NamedTuple):
     spelling: str | None
     redirects: bool
     is_doubtful: bool
+    reason: str | None
 
 
 def encode(observation: Observation) -> RawBSONDocument:
@@ -189,7 +190,7 @@ async def read_known(database: Database, target_ids: Sequence[str]) -> dict[str,
 async def read_histories(database: Database, target_ids: Iterable[str]) -> dict[str, list[Glimpse]]:
     """The observations of each target but its passing failures, oldest first."""
     query = {"target": {"$in": list(target_ids)}, "status": {"$nin": sorted(FAILED)}}
-    fields = dict.fromkeys(("target", "observed_at", "status", "spelling", "redirect", "due_at"), 1)
+    fields = dict.fromkeys(("target", "observed_at", "status", "spelling", "redirect", "due_at", "reason"), 1)
     histories: dict[str, list[Glimpse]] = defaultdict(list)
     for each in await database.find("observations", query, fields):
         glimpse = Glimpse(
@@ -199,6 +200,7 @@ async def read_histories(database: Database, target_ids: Iterable[str]) -> dict[
             each.get("spelling"),
             "redirect" in each,
             "due_at" in each,
+            each.get("reason"),
         )
         histories[each["target"]].append(glimpse)
     for history in histories.values():

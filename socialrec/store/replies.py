@@ -66,6 +66,8 @@ class Packer:
         }
         if reply.note:
             document["note"] = reply.note
+        if reply.seen_by:
+            document["seen_by"] = reply.seen_by
         if reply.paid:
             is_answer = reply.exchanges[-1].status < 300
             document["paid_for"] = [target.id for target in reply.targets] if is_answer else []
@@ -113,10 +115,10 @@ async def replies_after(database: Database, after: str) -> AsyncIterator[list[Re
 async def last_bought(database: Database, target_ids: Sequence[str]) -> dict[str, Bought]:
     if not target_ids:
         return {}
-    fields = {"provider": 1, "paid_for": 1, "exchanges.at": 1}
+    fields = {"provider": 1, "paid_for": 1, "exchanges.at": 1, "seen_by": 1}
     found = await database.find("replies", {"paid_for": {"$in": target_ids}}, fields)
     return {
-        id: Bought(reply["_id"], reply["provider"], reply["exchanges"][-1]["at"])
+        id: Bought(reply["_id"], reply["provider"], reply.get("seen_by") or reply["exchanges"][-1]["at"])
         for reply in sorted(found, key=lambda reply: reply["exchanges"][-1]["at"])
         for id in reply["paid_for"]
     }
@@ -146,6 +148,7 @@ async def _unpacked(database: Database, documents: list[Document]) -> list[Reply
             exchanges=tuple([_exchange(each, bodies) for each in reply["exchanges"]]),
             paid="paid_for" in reply,
             note=reply.get("note"),
+            seen_by=reply.get("seen_by"),
         )
         for reply, own in zip(documents, digests, strict=True)
         if all(digest in bodies for digest in own)

@@ -14,6 +14,7 @@ LAYERS = {"replies": ("replies", "bodies"), "observations": ("observations",), "
 ANY_CASE = {"locale": "en", "strength": 2}
 LAUNCH = "first_transfer_at"
 TRAITS, LATE_TRAITS, IMAGES = "social_urls.traits", "social_urls.late_traits.key", "fingerprints"
+MARKS = "marks"
 BY_TARGET = [("target", 1), ("observed_at", -1)]
 
 _OBJECT_KEY = IndexModel(["platform", "platform_key"], unique=True)
@@ -26,6 +27,8 @@ INDEXES = {
         # With the launch time in these, the earlier tokens that share something are counted from the index alone.
         IndexModel([TRAITS, LAUNCH], partialFilterExpression={TRAITS: {"$exists": True}}),
         IndexModel([IMAGES, LAUNCH]),
+        IndexModel([MARKS, LAUNCH], partialFilterExpression={MARKS: {"$exists": True}}),
+        IndexModel("profile_due_at", sparse=True),
         IndexModel(LATE_TRAITS, sparse=True),
         IndexModel(["symbol", LAUNCH], collation=ANY_CASE),
         IndexModel("due_at", sparse=True),
@@ -46,6 +49,7 @@ INDEXES = {
     "replies": [IndexModel("paid_for", sparse=True)],
     "parcels": [IndexModel("budget")],
     "jobs": [IndexModel("started_at", expireAfterSeconds=30 * 86400)],
+    "signatures": [IndexModel("at", expireAfterSeconds=30 * 86400)],
     "runs": [IndexModel("alive_until")],
     "ledger": [IndexModel("run"), IndexModel("day")],
 }

@@ -5,9 +5,11 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from socialrec.model import Document
+from socialrec.platforms.marks import GRADUATED
 from socialrec.store.database import Database
-from socialrec.store.schema import ANY_CASE, IMAGES, LATE_TRAITS, LAUNCH, TRAITS
+from socialrec.store.schema import ANY_CASE, IMAGES, LATE_TRAITS, LAUNCH, MARKS, TRAITS
 
+_GRADUATED_AT = "graduated_observed_at"
 _LAST = datetime(9999, 1, 1, tzinfo=UTC)
 
 
@@ -15,11 +17,8 @@ class Trait(NamedTuple):
     """Something that tokens can share. A token has it if it has any of the keys."""
 
     keys: tuple[str, ...]
-    is_image: bool = False
-
-    @property
-    def field(self) -> str:
-        return IMAGES if self.is_image else TRAITS
+    field: str = TRAITS
+    """Or IMAGES or MARKS, which are the token's own and not its entries'."""
 
 
 class Listed(NamedTuple):
@@ -33,16 +32,19 @@ Since = dict[str, datetime]
 """By address, the time from which a token has had something: its launch, or later."""
 
 
-async def holders(database: Database, keys: Collection[str], *, of_images: bool) -> dict[str, Since]:
+async def holders(database: Database, keys: Collection[str], field: str) -> dict[str, Since]:
     """By key, every token that has it and has a launch time."""
     since: dict[str, Since] = {key: {} for key in keys}
-    field = IMAGES if of_images else TRAITS
-    for token in await database.find("tokens", {field: {"$in": list(keys)}}, {field: 1, LAUNCH: 1}):
-        own = token[IMAGES] if of_images else [key for entry in token["social_urls"] for key in entry.get("traits", ())]
+    for token in await database.find("tokens", {field: {"$in": list(keys)}}, {field: 1, LAUNCH: 1, _GRADUATED_AT: 1}):
+        own = (
+            token[field]
+            if field != TRAITS
+            else [key for entry in token["social_urls"] for key in entry.get("traits", ())]
+        )
         for key in own if token[LAUNCH] else ():
             if key in since:
-                since[key][token["_id"]] = token[LAUNCH]
-    for key, address, at in () if of_images else await _late_holders(database, keys):
+                since[key][token["_id"]] = token[_GRADUATED_AT] if key.startswith(GRADUATED) else token[LAUNCH]
+    for key, address, at in () if field != TRAITS else await _late_holders(database, keys):
         since[key][address] = min(at, since[key].get(address, at))
     return since
 
@@ -61,6 +63,8 @@ async def _late_holders(database: Database, keys: Collection[str]) -> Iterator[t
 async def holders_before(database: Database, trait: Trait, before: datetime, most: int) -> tuple[int, Since]:
     """How many had the trait before then, and at least the first `most`. The server counts a crowd."""
     query = {trait.field: {"$in": trait.keys}, LAUNCH: {"$lt": before}}
+    if trait.keys[0].startswith(GRADUATED):  # It is had from when it was seen.
+        query[_GRADUATED_AT] = {"$lt": before}
     hint = [(trait.field, 1), (LAUNCH, 1)]
     found = await database.run(
         lambda db: db.tokens.find(
@@ -71,7 +75,7 @@ async def holders_before(database: Database, trait: Trait, before: datetime, mos
         len(found) if len(found) < most else await database.run(lambda db: db.tokens.count_documents(query, hint=hint))
     )
     late: Since = {}
-    for _, address, at in () if trait.is_image else await _late_holders(database, trait.keys):
+    for _, address, at in () if trait.field != TRAITS else await _late_holders(database, trait.keys):
         if at < before:
             late[address] = min(at, late.get(address, at))
     twice = await database.find("tokens", {"_id": {"$in": list(late)}} | query, {"_id": 1}) if late else []
@@ -81,16 +85,20 @@ async def holders_before(database: Database, trait: Trait, before: datetime, mos
 
 
 async def page_of_holders(
-    database: Database, keys: Collection[str], image: str | None, limit: int, after: tuple[datetime | None, str] | None
+    database: Database,
+    keys: Collection[str],
+    own: Collection[str],
+    limit: int,
+    after: tuple[datetime | None, str] | None,
 ) -> tuple[int, list[str]]:
-    """How many have any of the keys or the image, and the next of them by launch time. Those with none come last."""
+    """How many have any of the keys, or of their `own`, and the next by launch time. Those with none come last."""
     ways: list[Document] = [{TRAITS: {"$in": list(keys)}}, {LATE_TRAITS: {"$in": list(keys)}}] if keys else []
     start: list[Document] = []
     if after:
         at, address = after[0] or _LAST, after[1]
         start = [{"$match": {"$or": [{"at": {"$gt": at}}, {"at": at, "_id": {"$gt": address}}]}}]
     stages: list[Document] = [
-        {"$match": {"$or": [*ways, *([{IMAGES: image}] if image else [])]}},
+        {"$match": {"$or": [*ways, *({field: key} for key in own for field in (IMAGES, MARKS))]}},
         {"$project": {"at": {"$ifNull": [f"${LAUNCH}", _LAST]}}},
         {"$facet": {"total": [{"$count": "n"}], "page": [*start, {"$sort": {"at": 1, "_id": 1}}, {"$limit": limit}]}},
     ]

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from pymongo import UpdateMany, UpdateOne
 
 from socialrec.model import Consent, Document, Entry, Status, Token
+from socialrec.model.profiles import HISTORY
 from socialrec.model.status import UNSETTLED
+from socialrec.model.tokens import Graduation, OwedProfile
 from socialrec.store.database import Database, Query, Sort
 from socialrec.store.schema import LAUNCH
 
@@ -25,6 +27,7 @@ _ALWAYS = {
     "name": "name",
     "description": "description",
     "creator": "creator",
+    "launchpad": "launchpad",
     "recorded_at": "social_recorded_at",
     "source": "source",
     "junk_links": "junk_links",
@@ -33,7 +36,7 @@ _ALWAYS = {
     "run": "run",
 }
 """The stored name of each plain attribute. The next are stored only when they hold something."""
-_WHEN_SET = ("first_recorded_at", "row_digest", "short_links")
+_WHEN_SET = ("first_recorded_at", "row_digest", "short_links", "uri", "on_chain", "marks")
 
 
 class Rewrite(NamedTuple):
@@ -70,6 +73,16 @@ def to_token(document: Document) -> Token:
         get("row_digest"),
         document["run"],
         document["rev"],
+        get("launchpad"),
+        get("uri"),
+        tuple(get("on_chain", ())),
+        Graduation(document["graduated"], document["graduated_observed_at"], document["curve_first_at"])
+        if "graduated" in document
+        else None,
+        OwedProfile(tuple(document["profile_owed"]), document["profile_due_at"], "profile_awaited" in document)
+        if "profile_owed" in document
+        else None,
+        tuple(get("marks", ())),
     )
 
 
@@ -127,29 +140,40 @@ def _from_entry(entry: Entry) -> Document:
     return document
 
 
-def _findable(token: Token) -> Document:
-    """The sparse fields by which `retry` finds a token. None means that one is absent."""
+def _sparse(token: Token) -> Document:
+    """The fields that are stored only when they hold something. `retry` finds a token by some of them."""
     entries, consent = token.entries, token.consent
+    fields = {name: value for name in _WHEN_SET if (value := getattr(token, name))}
     due = [entry.due_at or entry.stored_at for entry in entries if entry.status in UNSETTLED]
-    others = {entry.status.value for entry in entries if entry.status not in (Status.OK, Status.PENDING)}
-    platforms = None if consent.platforms is None else sorted(consent.platforms)
-    return {
-        "due_at": min(due, default=None),
-        "other_statuses": sorted(others) or None,
-        "owed_since": max([entry.owed_since for entry in entries if entry.owed_since], default=None),
-        "consent": None if consent == _ANYTHING else (consent.paid, platforms, consent.instagram_owners),
-    }
+    if owed := token.owed_profile:
+        fields |= {"profile_owed": owed.parts, "profile_due_at": owed.due_at}
+        if owed.is_awaited:
+            fields["profile_awaited"] = True
+            due.append(owed.due_at)
+    if due:
+        fields["due_at"] = min(due)
+    if others := {entry.status.value for entry in entries if entry.status not in (Status.OK, Status.PENDING)}:
+        fields["other_statuses"] = sorted(others)
+    if since := [entry.owed_since for entry in entries if entry.owed_since]:
+        fields["owed_since"] = max(since)
+    if consent != _ANYTHING:
+        platforms = None if consent.platforms is None else sorted(consent.platforms)
+        fields["consent"] = consent.paid, platforms, consent.instagram_owners
+    if curve := token.graduation:
+        fields |= {"graduated": curve.graduated, "graduated_observed_at": curve.observed_at}
+        fields["curve_first_at"] = curve.first_look_at
+    return fields
 
 
 def to_document(token: Token) -> Document:
-    sparse = _findable(token) | {name: getattr(token, name) for name in (*_WHEN_SET, "jobs")}
     return {
         "_id": token.address,
         "address": token.address,
         **{field: getattr(token, name) for name, field in _ALWAYS.items()},
         "social_urls": [_from_entry(entry) for entry in token.entries],
         "rev": token.rev,
-        **{name: value for name, value in sparse.items() if value},
+        **_sparse(token),
+        **({"jobs": token.jobs} if token.jobs else {}),
     }
 
 
@@ -171,13 +195,13 @@ async def rewrite_tokens(database: Database, rewrites: Sequence[Rewrite]) -> set
 def _update(rewrite: Rewrite, mark: str) -> UpdateOne:
     before, after, also = rewrite
     values = {"social_urls": [_from_entry(entry) for entry in after.entries], "rev": before.rev + 1, "write": mark}
-    for name, field in (*_ALWAYS.items(), *zip(_WHEN_SET, _WHEN_SET, strict=True)):
+    for name, field in _ALWAYS.items():
         if (value := getattr(after, name)) is not getattr(before, name):
             values[field] = value
-    findable = _findable(after)
+    old, new = _sparse(before), _sparse(after)
     change = {
-        "$set": values | {name: value for name, value in findable.items() if value} | (also or {}),
-        "$unset": {name: 1 for name, value in findable.items() if not value},
+        "$set": values | {name: value for name, value in new.items() if value != old.get(name)} | (also or {}),
+        "$unset": dict.fromkeys(old.keys() - new.keys(), 1),
     }
     return UpdateOne({"_id": before.address, "rev": before.rev}, change)
 
@@ -215,9 +239,13 @@ async def _pages(database: Database, query: Query, sort: Sort | None = None, siz
         yield [to_token(document) for document in page]
 
 
-async def tokens_after(database: Database, after: str = "") -> Pages:
-    """All, by address. Each page is a query of its own, so the caller may take any time over one."""
-    while page := await database.find("tokens", {"_id": {"$gt": after}}, sort=[("_id", 1)], limit=_PAGE):
+def tokens_after(database: Database, after: str = "") -> Pages:
+    return _pages_by_address(database, {}, after)
+
+
+async def _pages_by_address(database: Database, query: Query, after: str = "") -> Pages:
+    """Each page is a query of its own, so the caller may take any time over one."""
+    while page := await database.find("tokens", {**query, "_id": {"$gt": after}}, sort=[("_id", 1)], limit=_PAGE):
         after = page[-1]["_id"]
         yield [to_token(document) for document in page]
 
@@ -243,6 +271,15 @@ def tokens_owed(database: Database, since: datetime) -> Pages:
     return _pages(database, {"owed_since": {"$gte": since}}, [("owed_since", -1)])
 
 
+def tokens_owed_profile(database: Database, due_by: datetime | None, *, only_history: bool) -> Pages:
+    """Those that are owed their history alone, or those that are owed more."""
+    query = {
+        "profile_due_at": {"$lte": due_by} if due_by else {"$exists": True},
+        "profile_owed": [HISTORY] if only_history else {"$ne": [HISTORY]},
+    }
+    return _pages_by_address(database, query)
+
+
 class Alike(NamedTuple):
     """Tokens whose entries have the same statuses."""
 
@@ -258,7 +295,11 @@ async def tally_tokens(database: Database, addresses: Sequence[str]) -> list[Ali
         "_id": "$social_urls.status",
         "tokens": {"$sum": 1},
         "junk": {"$sum": "$junk_links"},
-        "linkless": {"$sum": {"$cond": [{"$and": ["$source", {"$eq": ["$social_urls", []]}]}, 1, 0]}},
+        "linkless": {
+            "$sum": {
+                "$cond": [{"$and": ["$source", {"$not": "$profile_awaited"}, {"$eq": ["$social_urls", []]}]}, 1, 0]
+            }
+        },
     }
     groups = await database.aggregate("tokens", [{"$match": {"_id": {"$in": addresses}}}, {"$group": group}])
     return [
@@ -268,6 +309,9 @@ async def tally_tokens(database: Database, addresses: Sequence[str]) -> list[Ali
 
 
 async def unread_among(database: Database, addresses: Sequence[str], owed_since: datetime) -> list[Token]:
-    """Those that have not converged, or have been owed a part since then."""
-    query = {"_id": {"$in": addresses}, "$or": [UNCONVERGED, {"owed_since": {"$gte": owed_since}}]}
+    """Those that have not converged, are owed a part of their profile, or have been owed another since then."""
+    query = {
+        "_id": {"$in": addresses},
+        "$or": [UNCONVERGED, {"owed_since": {"$gte": owed_since}}, {"profile_owed": {"$exists": True}}],
+    }
     return [to_token(document) for document in await database.find("tokens", query)]

@@ -7,17 +7,18 @@ from functools import partial
 
 import attrs
 
+from socialrec.inputs import with_description_links
 from socialrec.model import Clock, Document, Entry, Hold, Observation, Result, Status, Target, Token
 from socialrec.model.observations import cause_of
-from socialrec.model.profiles import MENDABLE, row_in
+from socialrec.model.profiles import FIRST, MENDABLE, row_in
 from socialrec.model.status import CONCLUSIVE, NOT_TRIED
 from socialrec.pipeline.catalog import Catalog
-from socialrec.pipeline.intake.profiles import completed, to_profile
+from socialrec.pipeline.intake.profiles import to_profile
 from socialrec.pipeline.targets.reuse import Asker, Rules, is_about_spelling
 from socialrec.pipeline.writer.entries import Outcome, next_entry
 from socialrec.pipeline.writer.events import Announcer
 from socialrec.pipeline.writer.profiles import Incoming, mended, new_token
-from socialrec.platforms.traits import traits_of
+from socialrec.platforms.traits import UNREAD, traits_of
 from socialrec.platforms.walking import Walk, replay, replay_look
 from socialrec.store import Database, graph
 from socialrec.store.tokens import insert_tokens, read_tokens, rewrite_tokens, stored_among
@@ -183,6 +184,8 @@ def _still_ok(entry: Entry, walk: Walk) -> Entry:
     assert walk.bundle
     subject, since = walk.bundle.rows[0].row, dict(entry.traits)
     traits = {key: since.get(key, entry.added_at) for key in traits_of(walk.links, walk.bundle)}
+    if len(entry.looks) > 1:  # It keeps those that it had before it could be read.
+        traits |= {key: at for key, at in since.items() if key.startswith(UNREAD)}
     if traits == since and (subject.id, subject.fields.get("subtype")) == (entry.subject, entry.subtype):
         return entry
     return attrs.evolve(
@@ -200,15 +203,12 @@ def _in_order_of_linking(entry: Entry) -> list[tuple[str, ...]]:
 
 
 def _from_profiles(profiles: Sequence[Observation]) -> Token:
-    """The rows that came first made the token, and the others mended it."""
-    first, *later = profiles
-    row, at = row_in(first), first.observed_at
-    if later and not row.links and not first.provider and later[0].provider:  # A bare row, and its upstream's.
-        row, later = completed(row, row_in(later[0])), later[1:]
-    token = new_token(Incoming(profile=to_profile(row), started_at=at), at, run="")
-    for each in later:
+    """The first row made the token, and the others completed or mended it."""
+    rows = [(to_profile(with_description_links(row_in(each))), each) for each in profiles]
+    at = profiles[0].observed_at
+    token = new_token(Incoming(profile=rows[0][0], started_at=at), at, run="")
+    for profile, each in rows[1:]:
         corrects = ["links"] if each.provider else ["links", *MENDABLE]
-        token = mended(
-            token, Incoming(profile=to_profile(row_in(each)), started_at=at, corrects=corrects), each.observed_at
-        )[0]
+        incoming = Incoming(profile=profile, started_at=at, corrects=corrects)
+        token = mended(token, incoming, each.observed_at, is_first=each.cause == FIRST)[0]
     return token

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 
 import attrs
 
-from socialrec.model import Clock, Observation, Reply, Result, Status, Target
+from socialrec.inputs import with_description_links
+from socialrec.model import Clock, Observation, Reply, Result, Status, Target, Token
 from socialrec.model.observations import observation_id
-from socialrec.model.profiles import MENDABLE, observation_of, row_in
+from socialrec.model.profiles import FIRST, MENDABLE, observation_of, row_in
 from socialrec.model.status import CONCLUSIVE
 from socialrec.pipeline.intake.profiles import to_profile
 from socialrec.pipeline.providers.call import Heard, read_again
@@ -15,7 +17,7 @@ from socialrec.pipeline.writer.profiles import Incoming, mended
 from socialrec.platforms import all_keys, all_platforms
 from socialrec.platforms.contract import Route
 from socialrec.settings import Settings
-from socialrec.sources.upstreams import PROVIDER, Upstreams
+from socialrec.sources import upstreams
 from socialrec.store import Database, observations
 from socialrec.store.tokens import Rewrite, read_tokens, rewrite_tokens
 from socialrec.upkeep.revised import Revised
@@ -43,7 +45,7 @@ class Rereader:
         stored = await observations.observations_from(self._database, replies[0].id, replies[-1].id)
         changes, revisions, profiles = Counter[str](), list[Revision](), list[Revision]()
         for reply in replies:
-            if reply.provider == PROVIDER:
+            if reply.provider == upstreams.PROVIDER:
                 profiles += await _profiles_in(reply, stored)
             elif route := self._routes.get((reply.provider, reply.kind)):
                 heard = await read_again(route, reply)
@@ -62,19 +64,7 @@ class Rereader:
             after = dict(before)
             for old, new in revisions:
                 if old and (token := after.get(new.target.key)):
-                    was = to_profile(row_in(old))
-                    corrects = [name for name in MENDABLE if getattr(token, name) in (None, getattr(was, name))]
-                    is_late = token.stored_at is None or new.observed_at > token.stored_at
-                    incoming = Incoming(
-                        profile=to_profile(row_in(new)),
-                        started_at=now,
-                        budget=token.budget,
-                        consent=token.consent,
-                        corrects=["links", *(() if is_late else corrects)],
-                    )
-                    after[token.address] = mended(
-                        token, incoming, new.observed_at if is_late else now, is_late=is_late
-                    )[0]
+                    after[token.address] = _mended(token, old, new, now)
             rewrites = [
                 Rewrite(before[address], token) for address, token in after.items() if token is not before[address]
             ]
@@ -82,10 +72,30 @@ class Rereader:
             revisions = [(old, new) for old, new in revisions if new.target.key in lost]
 
 
+def _mended(token: Token, old: Observation, new: Observation, now: datetime) -> Token:
+    was, is_late = to_profile(row_in(old)).row, old.cause != FIRST
+    corrects = [name for name in MENDABLE if getattr(token, name) in (None, getattr(was, name)) and not is_late]
+    incoming = Incoming(
+        profile=to_profile(attrs.evolve(with_description_links(row_in(new)), graduated=None)),
+        started_at=now,
+        budget=token.budget,
+        consent=token.consent,
+        corrects=["links", *corrects],
+    )
+    # The chain's fields too are corrected by reading the chain's reply anew.
+    open_to_it = attrs.evolve(token, on_chain=tuple([name for name in token.on_chain if name not in was.on_chain]))
+    after = mended(open_to_it, incoming, new.observed_at if is_late else now, is_first=not is_late)[0]
+    return attrs.evolve(after, on_chain=token.on_chain, owed_profile=token.owed_profile)
+
+
 async def _profiles_in(reply: Reply, stored: Mapping[str, Observation]) -> list[Revision]:
     """Only those that have an observation, so a forgotten token stays forgotten."""
-    read = [observation_of(row, reply.at, reply.id) for row in await Upstreams.read_again(reply)]
-    pairs = [(old, attrs.evolve(new, observed_at=old.observed_at)) for new in read if (old := stored.get(str(new.id)))]
+    read = [observation_of(row, reply.at, reply.id) for row in await upstreams.read_again(reply)]
+    pairs = [
+        (old, attrs.evolve(new, observed_at=old.observed_at, cause=old.cause))
+        for new in read
+        if (old := stored.get(str(new.id)))
+    ]
     return [(old, new) for old, new in pairs if not _is_same(old, new)]
 
 

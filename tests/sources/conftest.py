@@ -10,7 +10,7 @@ import pytest
 import trio
 
 from socialrec.net import open_http
-from socialrec.sources.checks import BONK
+from socialrec.sources.upstreams import BONK
 
 HOSTS = {"api.jup.ag": "jupiter", "api.dexscreener.com": "dexscreener", "data.solanatracker.io": "tracker"}
 PROBED = {
@@ -50,7 +50,7 @@ class Upstreams(httpx.AsyncBaseTransport):
         url = httpx.URL(request.extensions["target"].decode())
         body = json.loads(await request.aread() or "null")
         asked = self.asked[name]
-        if asked and re.findall(r"\w{43,}", f"{url}{body}") == [BONK]:
+        if asked and re.findall(r"\w{43,}", f"{url} {body}") == [BONK]:
             return httpx.Response(200, stream=httpx.ByteStream(json.dumps(PROBED[name]).encode()))
         asked.append(Asked(trio.current_time(), url, request.headers.get("x-api-key"), body))
         replies = self._replies.get(name, [[]])

@@ -9,6 +9,7 @@ from socialrec.errors import UpstreamError, UsageError
 from socialrec.model import TokenRow
 from socialrec.settings import Settings
 from socialrec.sources import Upstreams
+from socialrec.sources.chain.history import check_range
 
 KEYED = Settings(solana_tracker_api_key="key")
 START = datetime(2025, 1, 1, tzinfo=UTC)
@@ -39,7 +40,7 @@ async def scan(http):
 async def follow(http, seconds):
     batches = []
     with trio.move_on_after(seconds):
-        async for launches in Upstreams(http, Settings()).launches():
+        async for launches in Upstreams(http, Settings()).latest():
             batches.append((letters_of(launches.rows), launches.gap))
     return batches
 
@@ -107,17 +108,10 @@ async def test_a_scan_that_cannot_reach_its_end_fails_before_it_drains_the_quota
     assert len(upstreams.asked["tracker"]) == len(replies)
 
 
-@pytest.mark.parametrize(
-    ("settings", "start", "cause"),
-    [
-        (Settings(), START, "set SOCIALREC_SOLANA_TRACKER_API_KEY"),
-        (KEYED, END, "range is empty"),
-        (KEYED, START.replace(tzinfo=None), "time zone"),
-    ],
-)
-async def test_a_scan_that_cannot_be_made_is_refused_at_once(scripted, settings, start, cause):
+@pytest.mark.parametrize(("start", "cause"), [(END, "range is empty"), (START.replace(tzinfo=None), "time zone")])
+def test_a_range_that_cannot_be_read_is_refused(start, cause):
     with pytest.raises(UsageError, match=cause):
-        Upstreams(scripted, settings).scan(start, END)
+        check_range(start, END)
 
 
 async def test_each_launch_comes_once_and_oldest_first(scripted, upstreams, autojump_clock):

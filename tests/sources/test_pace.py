@@ -68,10 +68,10 @@ async def test_passing_failures_are_retried(scripted, upstreams, autojump_clock)
 
 
 @pytest.mark.parametrize(("status", "times"), [(500, [0, 1, 3, 7, 15]), (429, [0, 4, 12, 28, 60]), (404, [0])])
-async def test_one_upstreams_outage_fails_the_read_after_bounded_attempts(
+async def test_an_upstream_that_may_have_the_links_is_given_up_after_bounded_attempts(
     scripted, upstreams, autojump_clock, status, times
 ):
-    upstreams.script("jupiter", KNOWN)
+    upstreams.script("jupiter", [{"id": A}])
     upstreams.script("dexscreener", (status, {}))
     with pytest.raises(UpstreamError, match=f"dexscreener cannot be read: .*HTTP {status}"):
         await Profiles(scripted, Settings()).read([A])

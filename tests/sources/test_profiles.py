@@ -9,7 +9,7 @@ import pytest
 from socialrec.errors import UpstreamError
 from socialrec.model import TokenRow
 from socialrec.settings import Settings
-from socialrec.sources import upstream_checks
+from socialrec.sources import Upstreams, upstream_checks
 from tests.support.shared import sample
 from tests.support.upstreams import Profiles
 
@@ -49,7 +49,7 @@ async def test_an_old_token_in_the_recordings_gets_dexscreeners_links_and_no_fal
     upstreams.script("dexscreener", sample("dexscreener/tokens_v1_with_info.json").read_bytes())
     bonk, usdc = await read(scripted, BONK, USDC)
     image = "https://arweave.net/hQiPZOsRZXGXBJd_82PhVdlM_hACsT_q6wqwf5cSY7I"
-    assert bonk == TokenRow(BONK, "Bonk", image, None, BONK_LINKS, "jupiter+dexscreener")
+    assert bonk == TokenRow(BONK, "Bonk", image, None, BONK_LINKS, "jupiter+dexscreener", "Bonk")
     assert (usdc.symbol, usdc.links, usdc.source) == ("USDC", (), "dexscreener")
     assert usdc.image.startswith("https://cdn.dexscreener.com/cms/images/913e72ef")
 
@@ -170,34 +170,42 @@ async def test_the_trackers_quota_is_spent_only_on_tokens_with_no_link(scripted,
 )
 async def test_a_changed_reply_fails_rather_than_pass_for_no_links(scripted, upstreams, name, reply):
     upstreams.script("jupiter", [{"id": A}])
+    upstreams.script("tracker", {"tokens": {}})
     upstreams.script(name, reply)
     with pytest.raises(UpstreamError, match=f"{name} cannot be read: .*API may have changed"):
         await read(scripted, A, settings=KEYED)
 
 
+def check(name, settings=None):
+    return next(each for each in upstream_checks(settings or Settings()) if each.name == name)
+
+
+async def live(name, http):
+    return await check(name).live(Upstreams(http, Settings()))
+
+
 def test_the_doctor_is_told_what_the_missing_key_costs():
-    jupiter, dexscreener, tracker = upstream_checks(Settings())
-    assert (jupiter.ready, dexscreener.ready, tracker.ready) == (True, True, False)
+    assert [each.name for each in upstream_checks(Settings()) if not each.ready] == ["solanatracker"]
+    tracker = check("solanatracker")
     assert (tracker.missing_key, tracker.live) == ("solana_tracker_api_key", None)
     assert "backfill" in tracker.advice
-    assert all(check.ready and "secret" not in repr(check) for check in upstream_checks(KEYED))
+    assert all(each.ready and "secret" not in repr(each) for each in upstream_checks(KEYED))
 
 
 async def test_a_live_check_says_when_links_that_were_there_are_missing(scripted, upstreams):
     upstreams.script("dexscreener", [pair(BONK, renamed=[{"url": "bonkcoin.com"}])])
-    assert "no image, 0 links; it used to have links" in await upstream_checks(Settings())[1].live(scripted)
+    assert "no image, 0 links; it used to have links" in await live("dexscreener", scripted)
 
 
 async def test_the_live_checks_accept_the_recordings(scripted, upstreams):
     upstreams.script("jupiter", sample("jupiter/search_old_token_no_socials.json").read_bytes())
     upstreams.script("dexscreener", sample("dexscreener/tokens_v1_with_info.json").read_bytes())
-    jupiter, dexscreener, _ = upstream_checks(Settings())
-    assert "0 links" in await jupiter.live(scripted)
-    assert "4 links" in await dexscreener.live(scripted)
+    assert "0 links" in await live("jupiter", scripted)
+    assert "4 links" in await live("dexscreener", scripted)
 
 
 @pytest.mark.parametrize("reply", [[], [{"id": BONK, "ticker": "Bonk", "icon": "i.png"}]])
 async def test_a_live_check_fails_when_the_well_known_token_does_not_come_whole(scripted, upstreams, reply):
     upstreams.script("jupiter", reply)
     with pytest.raises(UpstreamError, match="jupiter did not give BONK"):
-        await upstream_checks(Settings())[0].live(scripted)
+        await live("jupiter", scripted)

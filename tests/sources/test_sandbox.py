@@ -77,7 +77,7 @@ async def test_a_scan_reads_every_page_of_a_range(sandbox, http, keyed):
 async def test_a_new_launch_is_followed_once(sandbox, http, keyed):
     await sandbox.configure(launch_seconds=None)
     await sandbox.script(Token(A, created_at=LAUNCH))
-    launches = Upstreams(http, keyed).launches()
+    launches = Upstreams(http, keyed).latest()
     assert [row.address for row in (await anext(launches)).rows] == [A]
     await sandbox.script(Token(B, created_at=LAUNCH + timedelta(seconds=1), twitter="https://x.com/b"))
     new = await anext(launches)

@@ -5,11 +5,15 @@ import hashlib
 import attrs
 
 from socialrec.inputs import with_description_links
-from socialrec.model import Profile, TokenRow
-from socialrec.model.profiles import MENDABLE
+from socialrec.model import Profile, Token, TokenRow
+from socialrec.model.profiles import CHAIN, HISTORY, METADATA
+from socialrec.pipeline.jobs import Job, Way
 from socialrec.pipeline.writer.profiles import MAX_URLS
 from socialrec.platforms.images import canonical_image, fingerprints
 from socialrec.platforms.links import urls_in_field
+from socialrec.sources import Upstreams
+from socialrec.sources.profiles import merged
+from socialrec.sources.reading import Reading
 
 
 def urls_of(row: TokenRow) -> tuple[tuple[str, ...], int]:
@@ -29,25 +33,42 @@ def to_profile(row: TokenRow) -> Profile:
     image = canonical_image(row.image) if row.image else None
     prints = fingerprints(image) if image else ()
     urls, junk = urls_of(row)
-    return Profile(
-        row.address,
-        row.symbol,
-        image,
-        row.launched_at,
-        prints,
-        urls,
-        junk,
-        row.source,
-        row.name,
-        row.description,
-        row.creator,
-    )
+    return Profile(row if image == row.image else attrs.evolve(row, image=image), prints, urls, junk)
 
 
 def completed(given: TokenRow, upstream: TokenRow) -> TokenRow:
-    """The upstream's row, with whatever the caller already knew."""
-    known = {name: value for name in MENDABLE if (value := getattr(given, name))}
-    return with_description_links(attrs.evolve(upstream, **known, links=upstream.links or ()))
+    """The upstream's row, with whatever the caller already knew and the chain does not overrule."""
+    return with_description_links(attrs.evolve(merged(given, upstream), source=upstream.source))
+
+
+def reading_for(
+    upstreams: Upstreams, job: Job, row: TokenRow, token: Token | None, *, is_read_again: bool
+) -> Reading | None:
+    """What is to be read of the token's profile, if anything. A row that has a link column asks no upstream."""
+    owed = token.owed_profile.parts if token and token.owed_profile else ()
+    if "launched_at" in row.on_chain:  # It is a launch, as the chain gave it.
+        if token and not owed:
+            return None
+        reading = upstreams.reading(row.address, ())
+        reading.tried = {CHAIN, HISTORY}
+        if not (token and token.uri and METADATA not in owed):
+            reading.follow(CHAIN, row)
+            reading.end_step()
+    elif row.links is not None or (token is None and job.way is Way.COMPLETE):
+        return None
+    elif token is None or is_read_again:
+        reading = upstreams.reading(row.address)
+    elif job.way is Way.COMPLETE or set(owed) - {HISTORY}:
+        reading = upstreams.reading(row.address, owed)
+        reading.uri = token.uri
+        reading.tried = set(owed).difference(reading.todo)
+    else:
+        return None
+    if token and "launched_at" in token.on_chain:
+        reading.tried.add(HISTORY)
+    reading.has_links = bool(token and token.entries)
+    reading.with_history, reading.is_urgent = job.way is Way.COMPLETE, job.pace.is_urgent
+    return reading
 
 
 def digest_of(row: TokenRow) -> str:

@@ -102,4 +102,5 @@ class EntryPass:
             self._consent,
             self._fresh,
             self._fills,
+            self.job.way is Way.FILL and self.entry.status not in UNSETTLED,
         )

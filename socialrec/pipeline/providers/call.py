@@ -3,7 +3,7 @@
 import logging
 import secrets
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import attrs
 import trio
@@ -64,6 +64,12 @@ async def read_again(route: Route, reply: Reply) -> Heard:
     return Heard(provider=reply.provider, reply_id=reply.id, at=reply.at, results=results, overheard=call.overheard)
 
 
+def _seen_by(intent: Document | None, route: Route, now: datetime) -> datetime | None:
+    """Work that is read back long after it was begun shows how things were then."""
+    ended_at = intent["at"] + timedelta(seconds=route.seconds) if intent and "at" in intent else now
+    return ended_at if ended_at < now else None
+
+
 class Call:
     """What a route's `fetch` is given. Use it once: `reserve`, `fetch`, and `book` however that ended."""
 
@@ -97,6 +103,7 @@ class Call:
         self._grant: Grant | None = None
         self._billed_items: int | None = None
         self._charge: int | None = None
+        self._seen_by = _seen_by(intent, service.route, context.clock())
         self._journalled = intent
         """Unlike `intent` it stays, until this call has claimed the right to book what that cost."""
 
@@ -139,7 +146,13 @@ class Call:
 
     def _new_intent(self) -> Document:
         targets = [target.id for target in self._targets]
-        return {"id": secrets.token_hex(8), "targets": targets, "book": self._book, "reserved": self.reserved}
+        return {
+            "id": secrets.token_hex(8),
+            "targets": targets,
+            "book": self._book,
+            "reserved": self.reserved,
+            "at": self._context.clock(),
+        }
 
     # What the pool sees.
 
@@ -197,7 +210,7 @@ class Call:
         return Heard(
             provider=self._service.provider.name,
             reply_id=self._reply_id,
-            at=exchanges[-1].at if exchanges and not timed_out else self._context.clock(),
+            at=self._seen_by or (exchanges[-1].at if exchanges and not timed_out else self._context.clock()),
             results=results,
             overheard=self._overheard,
             failure=failure,
@@ -221,6 +234,7 @@ class Call:
                 exchanges=exchanges,
                 paid=self._service.route.price is not None,
                 note=self._note,
+                seen_by=self._seen_by,
             )
             self._context.keeper.keep(self._kept)
 

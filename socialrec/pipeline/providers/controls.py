@@ -106,8 +106,8 @@ class Controls:
         control = self._controls[service]
         return not (control.is_down or control.is_suspect)
 
-    def seems_well(self, service: Service) -> bool:
-        return self._controls[service].seems_well
+    def seemed_well(self, service: Service, sent_at: float) -> bool:
+        return self._controls[service].seemed_well(sent_at)
 
     def providers_down(self) -> set[str]:
         return {

@@ -309,7 +309,7 @@ class ProviderPool:
         try:
             return await self._controls.confirm(batch[0], sent_at, is_news=is_news, has_other_work=has_other_work)
         except (NoRoom, trio.Cancelled) as stop:
-            may_wait = is_news and service.route.price and self._controls.seems_well(service)
+            may_wait = is_news and service.route.price and self._controls.seemed_well(service, sent_at)
             for lookup in batch if may_wait else ():
                 self._report(Unconfirmed(lookup.target, heard.reply_id))
             if not isinstance(stop, NoRoom):

@@ -177,6 +177,8 @@ class UrlLock:
         if others := {id: lease for id, lease in taken.items() if lease and lease.holder != run}:
             is_alive = await self._context.heartbeat.live_runs()
             free = {id: lease for id, lease in others.items() if not (lease.holder and is_alive(lease.holder))}
+            if any(lease.holder for lease in free.values()):  # Its run may have left paid replies in a file.
+                await self._context.keeper.store_leftovers()
             await leases.take_over(database, run, free)
             taken |= await leases.claim_new(database, run, list(free))
         won = {}
@@ -273,6 +275,8 @@ class UrlLock:
             log.exception("The result for %s cannot be stored. Please report it.", ascii(target.id))
             in_force = observe(attrs.evolve(seen, result=_UNSTORABLE))
             encoded = observations.encode(in_force[0])
+        if isinstance(report, Overheard) and any(each.observed_at > seen.observed_at for each in known.observations):
+            return [encoded]
         is_lean = in_force[0].same_as or len(in_force) > 1
         self._cache[target] = known = Known(in_force, max(len(encoded.raw), known.size if is_lean else 0))
         if looking:

@@ -134,7 +134,8 @@ def _same_as(known: Sequence[Observation], seen: Observation) -> str | None:
     result = seen.result
     same = (each for each in known if each.provider == seen.provider and each.result == result)
     earlier = next(same, None) if result.rows or result.facts else None
-    return (earlier.same_as or earlier.id) if earlier else None
+    # A reply that is read again gives an observation to which later ones may refer already.
+    return (earlier.same_as or earlier.id) if earlier and earlier.observed_at < seen.observed_at else None
 
 
 def _may_be_a_miss(status: Status, before: Status | None, service: Service) -> bool:

@@ -9,6 +9,7 @@ import attrs
 
 from actors import Mailbox, Promise, together
 from socialrec.model import Token
+from socialrec.model.profiles import FIRST
 from socialrec.pipeline.context import Context
 from socialrec.pipeline.writer.entries import Outcome
 from socialrec.pipeline.writer.events import Announcer
@@ -16,7 +17,6 @@ from socialrec.pipeline.writer.outcomes import write_outcomes
 from socialrec.pipeline.writer.profiles import Incoming, mended, new_token
 from socialrec.store import graph, observations, tokens
 from socialrec.store.events import clear_events
-from socialrec.store.tokens import Rewrite
 
 _ROUND = 1000
 
@@ -25,7 +25,8 @@ _ROUND = 1000
 class Stored:
     """What became of an incoming profile."""
 
-    token: Token
+    token: Token | None
+    """None if it was to be mended, and has been forgotten."""
     is_new: bool = False
     mended: Counter[str] = attrs.field(factory=Counter)
 
@@ -113,13 +114,9 @@ class Writer:
             return
         incoming = [each for message in messages for each in message.incoming]
         stored: dict[int, Stored] = {}
-        is_retry = False
         while left := {position: each for position, each in enumerate(incoming) if position not in stored}:
-            stored |= await self._insert(
-                {position: each for position, each in left.items() if is_retry or not each.is_stored}
-            )
+            stored |= await self._insert({position: each for position, each in left.items() if not each.is_stored})
             stored |= await self._mend({position: each for position, each in left.items() if position not in stored})
-            is_retry = True
         positions = iter(range(len(incoming)))
         for message in messages:
             message.promise.give([stored[next(positions)] for _ in message.incoming])
@@ -130,40 +127,63 @@ class Writer:
             return {}
         now, announcer = self._context.clock(), self.announcer
         new = [(new_token(each, now, self._context.run), each) for each in incoming.values()]
-        documents = [(token, {} if token.entries else announcer.fields(token, each.started_at)) for token, each in new]
+        documents = [
+            (token, announcer.fields(token, each.started_at) if token.converged else {}) for token, each in new
+        ]
         clashes, _ = await together(
-            partial(tokens.insert_tokens, self._database, documents), partial(self._observe, list(incoming.values()))
+            partial(tokens.insert_tokens, self._database, documents),
+            partial(self._observe, [(each, True) for each in incoming.values()]),
         )
         stored = {}
         for index, (position, (token, _)) in enumerate(zip(incoming, new, strict=True)):
             if index not in (clashes or ()):
                 stored[position] = Stored(token, is_new=True)
-                if not token.entries:
+                if token.converged:
                     announcer.tell(token)
         return stored
 
     async def _mend(self, incoming: dict[int, Incoming]) -> dict[int, Stored]:
-        """Leaves out those that are not stored after all, or that another process changed first."""
+        """Leaves out those that another process changed first."""
         if not incoming:
             return {}
         before = await tokens.read_tokens(self._database, {each.profile.address for each in incoming.values()})
-        after, now, stored, telling = dict(before), self._context.clock(), {}, []
+        after, now, stored, telling, started = dict(before), self._context.clock(), {}, [], {}
         for position, each in incoming.items():
             if (address := each.profile.address) in after:
-                after[address], changes = mended(after[address], each, now)
-                stored[position] = Stored(after[address], mended=changes)
-                if changes or each.profile.source:
-                    telling.append(each)
-        rewrites = [Rewrite(before[address], token) for address, token in after.items() if token is not before[address]]
+                old, is_first = after[address], each.is_first_for(after[address])
+                after[address], changes = mended(old, each, now, is_first=is_first)
+                if len(after[address].entries) > len(old.entries):  # If this run dies, the timer takes them up.
+                    after[address] = attrs.evolve(after[address], run=self._context.run)
+                stored[position], started[address] = Stored(after[address], mended=changes), each.started_at
+                if after[address] is not old or each.is_kept:
+                    telling.append((each, is_first))
+            elif each.is_stored:
+                stored[position] = Stored(None)
+        rewrites = [
+            self.announcer.rewrite(before[address], token, started[address], now)
+            for address, token in after.items()
+            if token is not before[address]
+        ]
         await self._observe(telling)
         await graph.set_launch_times(
-            self._database, [new for old, new, _ in rewrites if old.launched_at != new.launched_at]
+            self._database, [new for old, new, _ in rewrites if old.launched_at != new.launched_at and old.entries]
         )
         lost = await tokens.rewrite_tokens(self._database, rewrites)
-        return {position: each for position, each in stored.items() if each.token.address not in lost}
+        self.announcer.tell_of([rewrite for rewrite in rewrites if rewrite.before.address not in lost])
+        written = {rewrite.after.address: rewrite.after for rewrite in rewrites}
+        return {
+            position: attrs.evolve(each, token=written.get(address, each.token))
+            for position, each in stored.items()
+            if (address := incoming[position].profile.address) not in lost
+        }
 
-    async def _observe(self, incoming: list[Incoming]) -> None:
-        encoded = [observations.encode(observation) for each in incoming for observation in each.observations]
+    async def _observe(self, incoming: list[tuple[Incoming, bool]]) -> None:
+        """Each comes with whether it is a part of its token's first profile."""
+        encoded = [
+            observations.encode(attrs.evolve(observation, cause=FIRST) if is_first else observation)
+            for each, is_first in incoming
+            for observation in each.observations
+        ]
         await observations.write_observations(self._database, encoded)
 
     async def _join(self, messages: list[_Join]) -> None:

@@ -6,7 +6,7 @@ import attrs
 
 from socialrec.model import Bundle, Consent, Entry, Observation, Status
 from socialrec.model.observations import is_about
-from socialrec.model.status import NOT_TRIED, UNSETTLED
+from socialrec.model.status import CONCLUSIVE, NOT_TRIED, UNSETTLED
 from socialrec.platforms.contract import Link
 from socialrec.platforms.links import classify
 from socialrec.platforms.traits import traits_of
@@ -32,6 +32,8 @@ class Outcome:
     """The entry is new in this run, so no interrupted write can have left links behind."""
     fills: bool = False
     """The entry is still owed parts, which these observations may supply."""
+    only_fills: bool = False
+    """Nothing else was asked of the pass, so what it fails to get changes nothing."""
 
     @property
     def resolved_url(self) -> str | None:
@@ -79,7 +81,21 @@ def next_entry(outcome: Outcome, current: Entry, links: int, now: datetime) -> E
     if current.status is Status.OK and not (leads_elsewhere and is_unseen(current)):
         looked = attrs.evolve(current, attempts=attempts, attempted_at=attempted_at, links=links, looks=looks)
         return _after_later_look(looked, outcome, now)
-    subject = bundle.rows[0].row if bundle.rows else None
+    if outcome.only_fills and not (bundle.rows or outcome.resolved_url != current.resolved_url):
+        owed = current.owed if bundle.status in UNSETTLED else bundle.owed
+        since = current.owed_since if owed else None
+        due_at = _next_look(bundle, since, now)
+        return attrs.evolve(
+            current,
+            attempts=attempts,
+            attempted_at=attempted_at,
+            looks=looks,
+            owed=owed,
+            owed_since=since,
+            due_at=due_at,
+        )
+    subject, keys = bundle.rows[0].row if bundle.rows else None, traits_of(outcome.links, bundle)
+    was_looked_at = current.status in CONCLUSIVE
     owed_since = (current.owed_since or now) if bundle.owed else None
     return Entry(
         current.url,
@@ -98,8 +114,14 @@ def next_entry(outcome: Outcome, current: Entry, links: int, now: datetime) -> E
         subject.fields.get("subtype") if subject else None,
         bundle.owed,
         owed_since,
-        tuple([(key, current.added_at) for key in traits_of(outcome.links, bundle)]),
+        _dated(keys, current, now) if was_looked_at else tuple([(key, current.added_at) for key in keys]),
     )
+
+
+def _dated(keys: list[str], entry: Entry, now: datetime) -> tuple[tuple[str, datetime | None], ...]:
+    """The entry's traits, and from now on the further ones. What it showed only later was not there at launch."""
+    had = {key for key, _ in entry.traits}
+    return (*entry.traits, *[(key, now) for key in keys if key not in had])
 
 
 def _after_later_look(entry: Entry, outcome: Outcome, now: datetime) -> Entry:
@@ -118,8 +140,8 @@ def _after_later_look(entry: Entry, outcome: Outcome, now: datetime) -> Entry:
             target = each.target.id
             if each.id and each.id not in met and was_lacking(target) and not (target in owed or each.result.redirect):
                 met = (*met, each.id)
-        had = {key for key, _ in traits}
-        traits += tuple([(key, now) for key in traits_of(outcome.links, bundle) if key not in had])
+        if is_unseen(entry):  # Any other look at its own target may show what was put there for another token.
+            traits = _dated(traits_of(outcome.links, bundle), entry, now)
     due_at = _next_look(bundle, owed_since, now)
     return attrs.evolve(entry, observations=met, traits=traits, owed=owed, owed_since=owed_since, due_at=due_at)
 

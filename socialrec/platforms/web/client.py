@@ -69,9 +69,10 @@ def providers(settings: Settings) -> Sequence[Provider]:
 
 
 def _is_launchers_own(settings: Settings, page: Observation) -> bool:
-    """A site or a link hub, but no reference page. No list holds every newspaper, so neither is an inner article."""
-    host = host_of(page.target)
-    is_article = any(row.fields["data"].get("pattern") == "article" for row in page.result.rows)
+    """A site or a link hub, but no reference page. No list holds every newspaper, so neither is an inner article
+    that names no token."""
+    host, pages = host_of(page.target), [row.fields["data"] for row in page.result.rows]
+    is_article = any(data.get("pattern") == "article" and not data.get("addresses") for data in pages)
     return kind_of(host, settings.web_hosts) != "reference" and not (is_article and page.target.key != host)
 
 

@@ -6,6 +6,8 @@ Every pattern starts with fixed text and has a bounded length, which keeps the s
 import re
 import string
 
+from socialrec import base58
+
 MAX_MARKS = 20
 
 _TRACKERS = (
@@ -28,8 +30,7 @@ _COMPILED = [(hint, prefix, re.compile(pattern)) for hint, prefix, pattern in _T
 _ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
 _WORD_MASK = bytes(b"w"[0] if byte in _ALPHANUMERIC else b" "[0] for byte in range(256))
 _SHORTEST = b"w" * 42
-_BASE58 = bytes(sorted(set(_ALPHANUMERIC) - set(b"0OIl")))
-_ADDRESS = re.compile(b"[" + _BASE58 + b"]{42,44}")
+_ADDRESS = re.compile(f"[{base58.DIGITS}]{{42,44}}".encode())
 
 
 def trackers(scripts: bytes) -> list[str]:
@@ -51,14 +52,6 @@ def addresses(source: bytes) -> list[str]:
     while len(found) < MAX_MARKS and (start := mask.find(_SHORTEST, end)) >= 0:
         end = mask.find(b" ", start)
         word = source[start:end]
-        if _ADDRESS.fullmatch(word) and _is_32_bytes(word):
+        if _ADDRESS.fullmatch(word) and len(base58.decode(word.decode())) == 32:
             found[word.decode()] = None
     return list(found)
-
-
-def _is_32_bytes(word: bytes) -> bool:
-    number = 0
-    for digit in word:
-        number = number * 58 + _BASE58.index(digit)
-    leading_zeros = len(word) - len(word.lstrip(b"1"))
-    return leading_zeros + (number.bit_length() + 7) // 8 == 32

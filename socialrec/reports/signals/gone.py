@@ -1,5 +1,6 @@
 """Whether something that was seen alive has since been found deleted, suspended or dead."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -16,6 +17,10 @@ _WORDS = {
     "parked": "parked",
     "author_suspended": "its author was suspended",
 }
+_DEAD = re.compile(
+    r"http_(?:404|410|5\d\d)|no_such_host|timeout|connect\w+|tls_failed|bad_certificate|not_found|hosting"
+)
+"""The failures of a site that, five times in a row, say that it is dead and not that it dislikes us."""
 
 
 def _says(gone: bool, signal: Any) -> str:
@@ -44,6 +49,8 @@ def last_state(entry: EntryFacts) -> tuple[str, datetime]:
     status, at = last.status, last.observed_at
     if last.is_doubtful or last.redirects:
         return "moved" if last.redirects else "unconfirmed", at
+    if status is Status.EXHAUSTED and not _DEAD.fullmatch(last.reason or ""):
+        return "unanswered", at
     if entry.role is Role.WEBSITE:
         is_parked_since = subject.data["pattern"] == "parked" != (entry.met or entry.objects)[0].data.get("pattern")
         return "parked" if status is Status.OK and is_parked_since else status.value, at

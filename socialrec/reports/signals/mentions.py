@@ -26,6 +26,7 @@ _COMMONPLACE = frozenset(
         "ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL",
     }
 )
+_MANY_LINKS = 45  # Of the 50 that are kept, a few may have been one link in two spellings.
 _TEXTS = {"content": ("title", "text"), "account": ("name", "bio"), "venue": ("title", "description")}
 
 
@@ -62,7 +63,9 @@ def signals(token: TokenFacts) -> Iterator[Signal]:
                     for other in others
                     if _points_at(entry, other)
                 ]
-                yield _signal("links_back", entry, bool(pointed) or _no(entry), pointed)
+                yield _signal(
+                    "links_back", entry, bool(pointed) or (None if _lacks_links(entry) else _no(entry)), pointed
+                )
 
 
 def _signal(name: str, entry: EntryFacts, value: bool | None, evidence: list[Document]) -> Signal:
@@ -72,6 +75,11 @@ def _signal(name: str, entry: EntryFacts, value: bool | None, evidence: list[Doc
 def _is_stale(entry: EntryFacts) -> bool:
     """A look from before the launch cannot say what a text lacks, if that can have been changed since."""
     return entry.predates(entry.seen_at) and entry.link.kind not in all_platforms()[entry.link.platform].uneditable
+
+
+def _lacks_links(entry: EntryFacts) -> bool:
+    """Whether it has so many that not all were kept."""
+    return entry.subject is not None and len(entry.subject.outbound_urls) >= _MANY_LINKS
 
 
 def _no(entry: EntryFacts) -> bool | None:
@@ -92,6 +100,9 @@ def _mentions(token: TokenFacts, entry: EntryFacts) -> Iterator[Signal]:
     own: list[Document] = [
         {"field": field, "observed_at": entry.seen_at} for field, text in texts if token.address in text
     ]
+    if not own and entry.subject and len(entry.subject.data.get("addresses", ())) >= marks.MAX_MARKS:
+        yield from (_signal(name, entry, None, []) for name in ("mentions_token", "mentions_only_others"))
+        return  # Its own may be among those that were not kept.
     others: dict[str, Document] = {}
     for field, text in () if own or _is_stale(entry) else texts:
         for address in marks.addresses(text.encode()):

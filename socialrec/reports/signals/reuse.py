@@ -1,4 +1,4 @@
-"""Earlier tokens with the same post, account, Telegram name, page, site, tracker or image."""
+"""Earlier tokens that share something with a token: a link, a site, a tracker, its image, wallet or words."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
@@ -6,15 +6,18 @@ from functools import partial
 from typing import NamedTuple
 
 from socialrec.model import Status, Token
+from socialrec.platforms import marks
 from socialrec.platforms.contract import Role
 from socialrec.platforms.links import classify
 from socialrec.platforms.traits import BY, SITE, TRACKER, UNREAD, target_trait
 from socialrec.platforms.web import hosts
 from socialrec.platforms.web.sites import host_of
+from socialrec.reports.as_of import EVER
 from socialrec.reports.facts import EntryFacts, TokenFacts, author_in, handle_target
 from socialrec.reports.sharing import MAX_EVIDENCE, Earlier, Question
 from socialrec.reports.signals.signal import Kind, Signal
 from socialrec.reports.words import counted, ordinal
+from socialrec.store.schema import IMAGES, MARKS, TRAITS
 from socialrec.store.sharing import Trait
 
 
@@ -22,7 +25,7 @@ def _says(did: str, count: int, signal: Signal) -> str:
     did = did.format(id=(signal.subject or "").partition(":")[2])
     if not count:
         return f"no earlier recorded token {did}"
-    place = "" if signal.name == "author_claimed" else f"; this is the {ordinal(count + 1)}"
+    place = "" if signal.name in ("author_claimed", "earlier_graduated") else f"; this is the {ordinal(count + 1)}"
     return f"{counted(count, 'earlier recorded token')} {did}{place}"
 
 
@@ -40,7 +43,16 @@ KINDS = {
         ("site_reused", "Site reuse", "linked {id}"),
         ("tracker_reused", "Tracker reuse", "had {id} on their site"),
         ("image_reused", "Image reuse", "had this image"),
+        ("creator_reused", "Wallet reuse", "came from this wallet"),
+        ("earlier_graduated", "Earlier graduates", "of this wallet had been seen to graduate"),
+        ("name_reused", "Name reuse", "had this name and symbol"),
+        ("description_reused", "Description reuse", "had this description"),
     )
+}
+_OF_MARKS = {
+    marks.CREATOR: (("creator_reused", marks.CREATOR), ("earlier_graduated", marks.GRADUATED)),
+    marks.NAME: (("name_reused", marks.NAME),),
+    marks.DESCRIPTION: (("description_reused", marks.DESCRIPTION),),
 }
 
 
@@ -67,8 +79,12 @@ def shareables(token: TokenFacts) -> Iterator[Shareable]:
     if stored.fingerprints and stored.stored_at:
         # An IPFS id has two spellings, and the last is the one that every token with that image has.
         yield Shareable(
-            "image_reused", Trait(stored.fingerprints[-1:], True), None, token.launched_at, stored.stored_at
+            "image_reused", Trait(stored.fingerprints[-1:], IMAGES), None, token.launched_at, stored.stored_at
         )
+    for mark in stored.marks:
+        kind, _, value = mark.partition(":")
+        for name, prefix in _OF_MARKS.get(f"{kind}:", ()):
+            yield Shareable(name, Trait((prefix + value,), MARKS), None, token.launched_at, stored.stored_at or EVER)
 
 
 def traits_of(entry: EntryFacts) -> Iterator[tuple[str, list[str]]]:
@@ -136,7 +152,7 @@ def had_before(token: Token, trait: Trait, before: datetime) -> bool:
     if token.launched_at is None or token.launched_at >= before:
         return False
     keys = (key for entry in token.entries for key, since in entry.traits if since is None or since < before)
-    return trait.is_image or any(key in trait.keys for key in keys)
+    return trait.field != TRAITS or any(key in trait.keys for key in keys)
 
 
 def signals(token: TokenFacts, own: Iterable[Shareable], earlier: Mapping[Question, Earlier]) -> Iterator[Signal]:

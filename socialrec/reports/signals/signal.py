@@ -13,7 +13,7 @@ from socialrec.model import Document
 class Signal:
     name: str
     entry_url: str | None
-    """None for a signal about the token's image."""
+    """None for a signal about the token itself: its image, wallet, name or description."""
     value: bool | int | str | None
     """None means unknown, which is not the same as False or 0."""
     evidence: Sequence[str] | Sequence[Document]

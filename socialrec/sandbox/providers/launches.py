@@ -1,5 +1,7 @@
 """The tokens that the upstreams know."""
 
+import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import datetime
 from heapq import merge
@@ -44,11 +46,17 @@ def launches(world: World, upstream: str, first_ms: int, last_ms: int, newest_fi
     if world.hidden is not None:
         return iter(())
     scripted = world.scripted(Token)
-    dated = {fact.id for fact in scripted.values() if fact.created_at}
-    known = filter(None, (find_token(world, upstream, address) for address in dated))
-    listed = sorted((one for one in known if first_ms <= one.created_ms <= last_ms), reverse=newest_first)
+    dated = world.launch_times[
+        bisect_left(world.launch_times, (first_ms,)) : bisect_left(world.launch_times, (last_ms + 1,))
+    ]
+    listed = (
+        one
+        for at, address in (dated[::-1] if newest_first else dated)
+        if (one := find_token(world, upstream, address)) and one.created_ms == at
+    )
     if (seconds := world.options["launch_seconds"]) is None:
-        return iter(listed)
+        return listed
+    last_ms = int(min(last_ms, (world.options["launches_until"] or math.inf) * 1000))
     gap = round(seconds * 1000)
     indexes = range(-(-first_ms // gap), last_ms // gap + 1)
     samples = (launch(world.options["seed"], gap, n) for n in (indexes[::-1] if newest_first else indexes))

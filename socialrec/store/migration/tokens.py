@@ -11,7 +11,7 @@ from pymongo import ReplaceOne
 
 from socialrec.model import Bundle, Consent, Document, Entry, Observation, Result, Row, Status, Target, Token, TokenRow
 from socialrec.model.observations import cause_of, observation_id
-from socialrec.model.profiles import observation_of
+from socialrec.model.profiles import FIRST, observation_of
 from socialrec.model.replies import first_reply_id
 from socialrec.platforms import all_platforms
 from socialrec.platforms.links import classify, platform_of
@@ -60,7 +60,11 @@ async def convert_tokens(database: Database, _: str, documents: list[Document]) 
     rows, series = await graph.read_objects(database, ids), await graph.read_series(database, ids)
     for position in lost:
         met[position] = _from_rows(old[position], rows, series)
-    profiles = [observation_of(_row_of(token), at, first_reply_id(at)) for token in tokens if (at := token.stored_at)]
+    profiles = [
+        attrs.evolve(observation_of(_row_of(token), at, first_reply_id(at)), cause=FIRST)
+        for token in tokens
+        if (at := token.stored_at)
+    ]
     await write_observations(database, [encode(each) for each in (*profiles, *(o for at in lost for o in met[at]))])
 
     entries = iter(map(_converted, old, met, strict=True))
