@@ -12,6 +12,11 @@ class NetError(Exception):
         self.reason = reason
         self.sent = sent
 
+    @property
+    def is_silence(self) -> bool:
+        """The host said nothing to the end, which is also how our own network's bad moment looks."""
+        return isinstance(self, TimedOut) or self.reason in ("no_reply", "connection_lost")
+
 
 class Refused(NetError):
     """Our own guard said no, to a scheme, an address, a URL or a header."""

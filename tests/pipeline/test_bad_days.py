@@ -159,9 +159,19 @@ async def test_an_upstreams_silence_holds_up_no_token_that_another_gives_links(w
     assert (await world.record(address)).complete and await world.calls("jupiter") == 1
 
 
-async def test_sites_are_not_blamed_for_a_moment_of_silence(world):
-    await world.sandbox.fail(None, "silence", seconds=1.5)
-    await world.record(*(token(f"https://frog{number}.vercel.app/") for number in range(50)), request_seconds=1)
+@pytest.mark.parametrize(("request_seconds", "requests"), [(1, 51), (20, 50)], ids=["timed out", "cut off"])
+async def test_sites_are_not_blamed_for_a_moment_of_silence(world, request_seconds, requests):
+    """It ends under the probe that follows 50 time-outs, or else under the 50 requests themselves."""
+
+    async def heal():
+        await world.sandbox.wait_for_requests("web", requests)
+        await world.sandbox.heal()
+
+    await world.sandbox.fail(None, "silence")
+    rows = [token(f"https://frog{number}.vercel.app/") for number in range(50)]
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(heal)
+        await world.record(*rows, request_seconds=request_seconds)
     assert standings(world) == {("ok", None, 1)}
 
 

@@ -13,7 +13,7 @@ from socialrec.errors import StoreError
 from socialrec.model import Document, Observation, Reply, Result, Status, Target
 from socialrec.model.observations import observation_id
 from socialrec.model.replies import new_reply_id
-from socialrec.net import BadJson, NetError, TimedOut
+from socialrec.net import BadJson, NetError
 from socialrec.pipeline.budget import Purse
 from socialrec.pipeline.catalog import Service
 from socialrec.pipeline.context import Context
@@ -37,7 +37,7 @@ class Heard:
     overheard: Mapping[Target, Result] = attrs.field(factory=dict)
     failure: Result | None = None
     """The call failed as a whole, and has no results."""
-    timed_out: bool = False
+    is_silence: bool = False
 
     @property
     def good(self) -> Target | None:
@@ -92,7 +92,7 @@ class Call:
         self._context = context
         self._service = service
         self._permit = permit
-        self._is_probe = is_probe
+        self.is_probe = is_probe
         self._reply_id = new_reply_id(context.clock())
         self._note = self.resumed
         self._kept: Reply | None = None
@@ -140,7 +140,7 @@ class Call:
         if note is None and self.intent:
             await leases.clear_intent(self._context.database, self.intent)
             self.intent = None
-        elif note is not None and not self._is_probe:
+        elif note is not None and not self.is_probe:
             self._journalled = self.intent = (self.intent or self._new_intent()) | {"note": note}
             await leases.write_intent(self._context.database, self.intent)
 
@@ -185,7 +185,7 @@ class Call:
 
     async def _ask(self) -> Heard:
         results: Mapping[Target, Result] = {}
-        failure, timed_out = None, False
+        failure, is_silence = None, False
         try:
             results = await self._service.route.fetch(self, self._targets)
         except NotStarted:
@@ -200,7 +200,7 @@ class Call:
         except NetError as error:
             if not error.sent and self._charge is None:
                 self.waive()
-            failure, timed_out = Result(Status.ERROR, error.reason), isinstance(error, TimedOut)
+            failure, is_silence = Result(Status.ERROR, error.reason), error.is_silence
         except Paused, StoreError:
             raise
         except Exception:
@@ -210,11 +210,11 @@ class Call:
         return Heard(
             provider=self._service.provider.name,
             reply_id=self._reply_id,
-            at=self._seen_by or (exchanges[-1].at if exchanges and not timed_out else self._context.clock()),
+            at=self._seen_by or (exchanges[-1].at if exchanges and not is_silence else self._context.clock()),
             results=results,
             overheard=self._overheard,
             failure=failure,
-            timed_out=timed_out,
+            is_silence=is_silence,
         )
 
     async def _keep_before_reading(self) -> None:

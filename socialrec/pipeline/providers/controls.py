@@ -83,9 +83,9 @@ class Controls:
         await write_health(self._context.database, changed)
         self._stored |= changed
 
-    def hear(self, service: Service, heard: Heard, sent_at: float) -> None:
-        """Of every call that was made."""
-        if not heard.timed_out:
+    def hear(self, service: Service, heard: Heard, sent_at: float, *, is_probe: bool) -> None:
+        """Of every call that was made. A probe is sent after the trouble, so it is company for nothing."""
+        if not (heard.is_silence or is_probe):
             self._answered[int(sent_at * _COMPANY_TICKS)] = None
         if good := heard.good:
             if self._controls[service].is_down:

@@ -259,7 +259,7 @@ class ProviderPool:
         if heard:
             gate.breaker.close(began=sent_at)
             if not call.resumed:  # A run that is only read back says nothing of how the route is now.
-                self._controls.hear(service, heard, sent_at)
+                self._controls.hear(service, heard, sent_at, is_probe=call.is_probe)
         if call.quiet_for:
             self._pause(gate, Paused(Hold.QUOTA, "it asks us to slow down", call.quiet_for), sent_at)
         return heard
@@ -296,7 +296,7 @@ class ProviderPool:
             self._again(batch, alone=True)  # The route works, so the failure is one target's.
         elif heard.failure and not (first.alone or first.repeated) and was_troubled():
             self._again(batch, repeated=True)
-        elif heard.timed_out and not (first.repeated or service.route.price or self._controls.had_company(sent_at)):
+        elif heard.is_silence and not (first.repeated or service.route.price or self._controls.had_company(sent_at)):
             self._again(batch, repeated=True)  # Our network may have been silent just then.
         else:
             self._believe(heard, batch)
