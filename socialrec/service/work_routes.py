@@ -11,6 +11,7 @@ from socialrec.service.data_routes import stored_report
 from socialrec.service.jobs import MAX_RUNNING, Work
 from socialrec.service.parts import Parts
 from socialrec.service.replies import json_reply
+from socialrec.sources.chain.history import check_range
 
 _MAX_LIMIT = 10**9
 
@@ -27,7 +28,7 @@ def work_routes(parts: Parts) -> list[Route]:
         body = await body_of(request)
         only(body, "from", "to", "limit")
         first, end, limit = time_in(body, "from"), time_in(body, "to"), count_in(body, "limit", _MAX_LIMIT)
-        parts.recorder.engine.upstreams.scan(first, end)  # It refuses a bad range before it asks anything.
+        check_range(first, end)
         return await start("reconcile", lambda operation: operation.backfill(first, end, limit))
 
     async def retry(request: Request) -> Response:
