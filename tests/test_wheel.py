@@ -37,8 +37,8 @@ def test_what_is_imported_is_what_is_declared():
     used = {
         providers[module][0].lower().replace("_", "-") for module in modules - sys.stdlib_module_names - set(PACKAGES)
     }
-    # zoneinfo reads tzdata where the system has no time zones.
-    assert used | {"tzdata"} == {re.match(r"[\w-]+", line)[0] for line in required}
+    # zoneinfo reads tzdata where the system has no time zones, and openpyxl uses defusedxml if it is there.
+    assert used | {"tzdata", "defusedxml"} == {re.match(r"[\w-]+", line)[0] for line in required}
 
 
 def imports(path):

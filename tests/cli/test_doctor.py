@@ -28,7 +28,7 @@ KEYS = (
 NO_KEYS = dict.fromkeys(KEYS)
 PUBLIC = ("tokens", "contents", "accounts", "venues", "token_links", "metric_series")
 TRIED = ("twitterapi", "apify", "youtube", "github", "telegram", "web", "rdap", "urlscan")
-UPSTREAMS = ("jupiter", "dexscreener", "solanatracker")
+UPSTREAMS = ("solana", "solana_history", "solana_logs", "ipfs", "jupiter", "dexscreener", "solanatracker")
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ async def test_with_no_key_it_says_what_each_would_bring_and_calls_nobody(world)
 
 
 async def test_with_every_key_all_is_ready_and_nothing_is_advised(world):
-    diagnosis = await examined(world, live=False)
+    diagnosis = await examined(world, live=False, solana_rpc_url="https://own-node.example/?key=k")
     assert named(diagnosis, "ready") == {*TRIED, *UPSTREAMS, "shortlinks"}
     assert not any(finding.advice for finding in diagnosis.findings)
 
@@ -156,7 +156,9 @@ async def test_bad_key_fails_its_check_costs_nothing_and_is_not_shown(world):
     assert done.returncode == 1 and not report["healthy"] and report["spent_usd"] == 0
     assert {each["name"] for each in failed} == {"twitterapi", "apify", "youtube", "github", "urlscan"}
     assert all(each["detail"].startswith("credentials") for each in failed)
-    assert [each["state"] for each in report["upstreams"]] == ["ok", "ok", "failed"]
+    assert {each["name"]: each["state"] for each in report["upstreams"]} == dict.fromkeys(UPSTREAMS, "ok") | {
+        "solanatracker": "failed"
+    }
     assert "wrong-key" not in done.stdout + done.stderr
 
 

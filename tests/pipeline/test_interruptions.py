@@ -66,7 +66,9 @@ async def test_killed_mongod_is_waited_for_and_nothing_is_paid_twice(settings, s
         await disturbing.wait_for_requests(world, process, reference.requests // 3)
         os.kill(server.status(tmp_path).pid, signal.SIGKILL)
         assert await process.wait() == 0
-        assert (await disturbing.assert_as_if_undisturbed(world, reference)).paid_repeats == 0
+        bill = await disturbing.assert_as_if_undisturbed(world, reference)
+        # The work runs dry once more, while the store is away, and its last bad news then takes a probe of its own.
+        assert await world.paid_twice() == [] and bill.paid_repeats <= 1
 
 
 async def cancel_when(world, condition, *rows, **changes):

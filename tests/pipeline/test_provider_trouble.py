@@ -128,10 +128,12 @@ async def test_part_of_a_site_that_failed_is_owed_and_retry_fills_it(world):
 
 
 async def test_filling_an_owed_part_never_follows_a_site_to_where_it_has_moved_since(world):
-    await world.sandbox.script(Page(site(1), status=500))
+    await world.sandbox.fail("urlscan", 500, target="invented-coin-1.com")
     row = token(site(1))
     await world.record(row)
     links = world.links(row)
+    assert world.db.contents.find_one()["owed"] == ["urlscan"]
+    await world.sandbox.heal()
     await world.sandbox.script(Page(site(1), redirect=profile(1)))
     world.move_clock(minutes=61)
     await world.retry()

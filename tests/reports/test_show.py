@@ -54,8 +54,8 @@ async def test_it_says_when_an_upstream_gave_no_links_and_what_would_help(world)
     await world.sandbox.script(Token(address, symbol="OLD"))
     await world.record(address, solana_tracker_api_key=None)
     said = (await world.command("show", address)).stdout
-    assert "gave no links" in said
-    assert "SOCIALREC_SOLANA_TRACKER_API_KEY" in said
+    assert "dexscreener+metadata) gave no links" in said
+    assert f"`socialrec refresh {address}` asks again" in said
 
 
 async def test_an_address_that_is_not_stored_is_status_1_and_a_bad_one_2(world):

@@ -94,9 +94,11 @@ async def test_redirect_off_the_domain_lets_the_final_url_decide_the_fingerprint
     await world.sandbox.script(Page(site(1), redirect=site(2)), Domain("invented-coin-2.com", registrar="Final"))
     entry = await world.entry_for(site(1))
     assert (entry["url"], entry["resolved_url"], *standing(entry)) == (site(1), site(2), "ok", 1)
-    [row] = objects(world, entry, "content")
-    assert (row["url"], row["data"]["registrar"]) == (site(2), "Final")
-    assert [lookup.id for lookup in await world.sandbox.lookups("rdap")] == ["invented-coin-2.com"]
+    rows = {row["url"]: row for row in objects(world, entry, "content")}
+    assert rows.keys() == {site(1), site(2)} and entry["subject"] == rows[site(2)]["_id"]
+    assert (rows[site(1)]["data"]["pattern"], rows[site(2)]["data"]["registrar"]) == ("forward", "Final")
+    asked = sorted((lookup.id, lookup.answered) for lookup in await world.sandbox.lookups("rdap"))
+    assert asked == [("invented-coin-1.com", 1), ("invented-coin-2.com", 1)]
     assert {request.method for request in await world.sandbox.log()} == {"GET"}
 
     await world.sandbox.clear_bill()
@@ -117,8 +119,9 @@ async def test_redirect_takes_the_kind_and_status_of_where_it_leads(world):
     }
     await world.sandbox.script(Tweet("404", state="gone"))
     for number, (place, status) in enumerate(places.items()):
-        await world.sandbox.script(Page(site(number), redirect=place))
-        entry = await world.entry_for(site(number))
+        url = site(number) + "go"  # A home page would have a row of its own.
+        await world.sandbox.script(Page(url, redirect=place))
+        entry = await world.entry_for(url)
         assert (entry["resolved_url"], entry["status"]) == (place, status)
     assert world.graph()["objects"] == {"venue:tg:channel_1"}
 

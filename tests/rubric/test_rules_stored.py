@@ -199,7 +199,7 @@ async def test_venue_id_is_set_when_both_are_reached_through_redirects(world):
     )
     await world.record(token(site(1)), token(site(2)))
     await world.record(token(site(1), site(2)))
-    assert world.db.contents.find_one()["venue_id"] == world.db.venues.find_one()["_id"]
+    assert world.db.contents.find_one({"platform": "rd"})["venue_id"] == world.db.venues.find_one()["_id"]
 
 
 async def test_one_image_has_one_fingerprint_whatever_the_gateway(world):

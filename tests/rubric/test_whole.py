@@ -53,6 +53,8 @@ async def test_fxtwitter_and_twitterapi_give_the_same_rows_and_keys(world):
 
     async def recorded_by(provider, **changes):
         await world.start_over()
+        # Or her tweet may come first and answer for her profile, which then is not read in full.
+        await world.record(rows[paths.index("ann")], **changes)
         await world.record(*rows, **changes)
         assert await world.calls(provider) == await world.calls() > 0
         stored = [list(world.db[name].find({}, _OF_THE_MOMENT).sort("_id")) for name in ("contents", "accounts")]

@@ -44,6 +44,11 @@ REQUESTS = {provider: (url, None) for provider, url, _, _ in reversed(ROUTES)} |
     "web": ("example.com/", None),
     "urlscan": ("urlscan.io/api/v1/search/?q=domain:example.com", None),
     "shortlinks": ("bit.ly/a", None),
+    "solana": (
+        "api.mainnet-beta.solana.com/",
+        {"method": "getMultipleAccounts", "params": [[SOL], {"encoding": "base64"}]},
+    ),
+    "ipfs": (f"metadata.launch-service.example/{SOL}.json", None),
     "slack": ("hooks.slack.com/services/T0/B0/a", {"text": "a"}),
 }
 

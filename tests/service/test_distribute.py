@@ -80,7 +80,8 @@ async def test_addresses_outlast_an_upstream_outage_and_a_bad_parcel_is_set_asid
     await distribute([{"address": row["address"]} for row in sample_tokens(30)])
     with peer.channel() as channel:
         channel.basic_publish("", QUEUE, b'{"id": "1", "budget": null, "rows": [{"address": "x", "y": 1}]}')
-    await world.sandbox.fail("jupiter", 503, times=10)
+    for upstream in ("solana", "jupiter", "dexscreener", "solanatracker"):
+        await world.sandbox.fail(upstream, 503, times=10)
     async with serving(world, **live):
         await eventually(lambda: converged(world) == 30)
     [(sent, _)] = peer.take("socialrec.bulk.record-dead.dev")

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.xdist_group("rabbit")
 
 QUEUE = "socialrec.flow.record.dev"
 DEAD = "socialrec.flow.record-dead.dev"
+UPSTREAMS = ("solana", "jupiter", "dexscreener", "solanatracker")
 
 
 async def launch(world, **links):
@@ -85,15 +86,18 @@ async def test_an_address_that_stays_unknown_is_asked_a_few_times_and_is_then_aw
 
 
 async def test_an_upstream_outage_loses_no_message_and_uses_up_no_try(world, subscriber, live):
-    await world.sandbox.fail("jupiter", 503, times=15)
+    for upstream in UPSTREAMS:
+        await world.sandbox.fail(upstream, 503)
     async with serving(world, **live, ask_again_times=0) as client:
-        subscriber.send_flow(await launch(world))
-        await eventually(subscriber.events)
+        subscriber.send_flow(await launch(world, twitter=tweet(1)))
         await ended(client, "postponed", 3)
+        await world.sandbox.heal()
+        assert [event["okCount"] for event in await eventually(subscriber.events)] == [1]
 
 
 async def test_a_message_whose_token_is_not_stored_yet_stays_in_the_queue(world, peer, live):
-    await world.sandbox.fail("jupiter", "hang")
+    for upstream in UPSTREAMS:
+        await world.sandbox.fail(upstream, "hang")
     async with serving(world, **live):
         peer.send_flow(await launch(world))
         await world.sandbox.wait_for_requests("jupiter")
@@ -146,7 +150,7 @@ async def test_no_event_is_lost_to_a_broker_restart_and_a_killed_worker(world, r
 
 
 async def test_launches_outlast_upstreams_that_answer_nothing(world, subscriber, live):
-    for upstream in ("jupiter", "dexscreener", "solanatracker"):
+    for upstream in UPSTREAMS:
         await world.sandbox.fail(upstream, "missing")
     addresses = [await launch(world, twitter=tweet(number)) for number in range(20)]
     async with serving(world, **live, ask_again_times=0) as client:

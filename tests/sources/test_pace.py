@@ -54,10 +54,10 @@ async def test_jupiters_reset_time_is_obeyed_if_it_is_believable(scripted, upstr
 async def test_a_long_wait_fails_reads_unsent_until_it_is_over(scripted, upstreams, autojump_clock):
     upstreams.script("jupiter", (429, {"retry-after": "3600"}), KNOWN)
     source = Profiles(scripted, Settings())
-    for left in ("3,600", "1,800"):
+    for left, next_at in (("3,600", 1800), ("1,800", 3600)):
         with pytest.raises(UpstreamError, match=f"wait, for another {left} s"):
             await source.read([A])
-        await trio.sleep(1800)
+        await trio.sleep_until(next_at)
     assert len(await source.read([A])) == 1
     assert upstreams.times("jupiter") == [0, 3600]
 

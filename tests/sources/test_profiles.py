@@ -57,7 +57,7 @@ async def test_an_old_token_in_the_recordings_gets_dexscreeners_links_and_no_fal
 async def test_a_recorded_pair_with_no_profile_is_a_known_token_with_no_links(scripted, upstreams):
     upstreams.script("dexscreener", sample("dexscreener/tokens_v1_no_info.json").read_bytes())
     mint = "6h6eCyD4kM3ifgfurDEFq5ykdAz8PEPHx2Uph2uZqMqQ"
-    assert await read(scripted, mint) == [TokenRow(mint, "LOBBY", None, None, (), "dexscreener")]
+    assert await read(scripted, mint) == [TokenRow(mint, "LOBBY", None, None, (), "dexscreener", "Lobby")]
 
 
 async def test_the_quote_token_of_a_recorded_pair_never_takes_the_base_tokens_links(scripted, upstreams):

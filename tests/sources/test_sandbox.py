@@ -85,8 +85,13 @@ async def test_a_new_launch_is_followed_once(sandbox, http, keyed):
     assert not new.gap
 
 
-async def test_each_live_check_takes_one_request(sandbox, http, keyed):
-    for check in upstream_checks(keyed):
-        assert "read BONK" in await check.live(http)
+async def test_each_live_check_says_what_it_read_and_a_trackers_takes_one_request(sandbox, http, keyed):
+    said = {check.name: await check.live(Upstreams(http, keyed)) for check in upstream_checks(keyed)}
+    assert {name: words.split(":")[0] for name, words in said.items()} == {
+        **dict.fromkeys(("solana", *UPSTREAMS), "read BONK"),
+        "solana_history": "read a recent launch from its transaction",
+        "solana_logs": "subscribed to pump.fun's launches",
+        "ipfs": "read a recent launch's metadata from pump.mypinata.cloud",
+    }
     bill = await sandbox.bill()
     assert [bill[name].requests for name in UPSTREAMS] == [1, 1, 1]
