@@ -11,6 +11,7 @@ Claim = Callable[[float, float], Awaitable[float]]
 # A loop under load cannot wake for each permit of a high rate, so permits this recent may be used together.
 _CATCH_UP = 0.05
 _STRETCH = 0.1
+_LEAST_WAIT = 0.001
 
 
 class RateChannel:
@@ -27,6 +28,9 @@ class RateChannel:
         self._claimed_until = -math.inf
         self._deferred_until = -math.inf
         self._turn = Pool(1)
+        self._spare_turn = trio.Lock()
+        self._spare_at = -math.inf
+        self._follows_spare = False
 
     @property
     def idle(self) -> bool:
@@ -50,6 +54,19 @@ class RateChannel:
         finally:
             self._turn.release()
 
+    async def acquire_spare(self) -> None:
+        """Wait for a permit that nobody else wants, and take at most every second one.
+
+        Those who come next are timed as if it had not been taken, so any window holds at most one permit more.
+        """
+        async with self._spare_turn:
+            while (is_early := self._spare_at > trio.current_time()) or not self.idle:
+                free_at = max(self._next_at, self._deferred_until, trio.current_time() + _LEAST_WAIT)
+                await trio.sleep_until(self._spare_at if is_early else free_at)
+            await self.acquire()
+            self._spare_at = max(self._spare_at, trio.current_time() - _CATCH_UP) + 2 / self.per_second
+            self._follows_spare = True
+
     async def _wait_for_slot(self) -> None:
         while True:
             now = trio.current_time()
@@ -59,13 +76,14 @@ class RateChannel:
             interval = 1 / self.per_second
             slack = max(0, _CATCH_UP - interval)
             slot = max(self._next_at, now - slack)
+            self._follows_spare &= self._next_at > now
             if self._claim and interval and slot >= self._claimed_until:
                 permits = max(1, int(_STRETCH / interval))
                 delay = await self._claim(permits * interval, slack)
                 slot = self._next_at = trio.current_time() + delay
                 self._claimed_until = slot + (permits - 0.5) * interval
-            if slot > trio.current_time():
-                await trio.sleep_until(slot)
+            if (at := slot - interval * self._follows_spare) > trio.current_time():
+                await trio.sleep_until(at)
             if self._deferred_until <= trio.current_time():
                 self._next_at = slot + interval
                 return

@@ -11,8 +11,11 @@ lazy from socialrec.config import load_settings
 lazy from socialrec.errors import InputError, SettingsError, SocialrecError, StoreError, UpstreamError
 lazy from socialrec.inputs import read_tokens
 lazy from socialrec.model import Entry, Status, Token, TokenRow
+lazy from socialrec.model.changes import Change
+lazy from socialrec.model.rules import Rule
 lazy from socialrec.pipeline.jobs import TokenResult
 lazy from socialrec.planner import Plan
+lazy from socialrec.reports.news import Launch
 lazy from socialrec.reports.signals import Signal
 lazy from socialrec.reports.token import TokenReport
 lazy from socialrec.reports.who import WhoReport
@@ -22,12 +25,15 @@ lazy from socialrec.sources import Source
 __all__ = [
     "AsyncioRecorder",
     "BlockingRecorder",
+    "Change",
     "Entry",
     "InputError",
+    "Launch",
     "Plan",
     "Policy",
     "Reader",
     "Recorder",
+    "Rule",
     "Settings",
     "SettingsError",
     "Signal",

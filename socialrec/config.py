@@ -12,7 +12,8 @@ from typing import Any
 
 import attrs
 
-from socialrec.errors import SettingsError
+from socialrec.errors import SettingsError, is_it
+from socialrec.model.rules import Rule
 from socialrec.platforms import all_keys
 from socialrec.settings import Policy, Settings
 
@@ -70,8 +71,9 @@ def _from_file() -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise SettingsError(f"{path} cannot be read: {error}") from None
     for name in table.keys() - _TYPES.keys():
-        likely = _likely(name)
-        raise SettingsError(f"{path}: there is no setting {name!r}" + (f"; is it {likely!r}?" if likely else ""))
+        raise SettingsError(
+            f"{path}: there is no setting {name!r}{is_it(name.lower().removeprefix(PREFIX.lower()), _TYPES)}"
+        )
     return {name: _typed(f"{path}: {name}", _TYPES[name], value) for name, value in table.items()}
 
 
@@ -92,6 +94,10 @@ def _typed(where: str, kind: Any, value: Any) -> Any:
         if not isinstance(value, dict):
             raise SettingsError(f"{where} must be a table in {FILE}")
         return {key: _typed(f"{where}.{key}", members[1], member) for key, member in value.items()}
+    if members[:1] == (Rule,):
+        if not (isinstance(value, list) and all(isinstance(each, dict) for each in value)):
+            raise SettingsError(f"{where} must be written as [[rules]] tables in {FILE}")
+        return tuple([_rule(where, place, table) for place, table in enumerate(value, 1)])
     if container:
         items = value if isinstance(value, list) else str(value).split(",")
         return container(str(item).strip() for item in items)
@@ -106,3 +112,12 @@ def _typed(where: str, kind: Any, value: Any) -> Any:
             pass
     wanted = {bool: "true or false", int: "a whole number", float: "a number"}.get(kind, "text")
     raise SettingsError(f"{where} must be {wanted}")
+
+
+def _rule(where: str, place: int, table: dict[str, Any]) -> Rule:
+    where, fields = f"{where}: rule {table.get('name', place)!r}", attrs.fields_dict(Rule)
+    for name in table.keys() - fields.keys():
+        raise SettingsError(f"{where} has no field {name!r}{is_it(name, fields)}")
+    for name in {"name", "webhook"} - table.keys():
+        raise SettingsError(f"{where} needs a `{name}`")
+    return Rule(**table)

@@ -10,6 +10,9 @@ SocialrecError
     └── UpstreamError
 """
 
+from collections.abc import Iterable
+lazy from difflib import get_close_matches
+
 
 class SocialrecError(Exception):
     """The base of every error here. The message is written for a person and holds no secret."""
@@ -41,3 +44,8 @@ class BrokerError(ServiceError):
 
 class UpstreamError(ServiceError):
     """A source of token profiles cannot be read."""
+
+
+def is_it(wrong: str, names: Iterable[str], *, alike: float = 0.6) -> str:
+    """The end of a message about a name that does not exist."""
+    return "".join(f"; is it {name!r}?" for name in get_close_matches(wrong, list(names), 1, alike))

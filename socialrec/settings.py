@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ import attrs
 import platformdirs
 
 from socialrec.errors import SettingsError
+from socialrec.model.rules import Rule
+from socialrec.model.time import span_in
 
 PUBLIC_RPC_URL = "https://api.mainnet-beta.solana.com"
 
@@ -53,6 +56,20 @@ def _positive(_: object, field: attrs.Attribute[Any], value: float | Mapping[str
     for number in value.values() if isinstance(value, Mapping) else [value]:
         if not number > 0:
             raise SettingsError(f"{field.name} must be above 0, not {number}")
+
+
+def _rules(values: Iterable[Rule]) -> tuple[Rule, ...]:
+    return tuple(values)
+
+
+def _spans(values: Iterable[str] | str) -> tuple[str, ...]:
+    spans = tuple(values.split(",") if isinstance(values, str) else values)
+    if spans in (("off",), ("none",), ("",)):
+        return ()
+    for each in spans:
+        if not span_in(each):
+            raise SettingsError(f"second_looks: {each!r} is no span such as 90s, 10m, 1h or 1d; `off` turns them off")
+    return spans
 
 
 def _url_of(scheme: str) -> Callable[[object, Any, str | None], None]:
@@ -111,6 +128,11 @@ class Settings:
     """How often `serve` looks for what is due, and at the pace of its spending."""
     http_host: str = "127.0.0.1"
     http_port: int = 8787
+
+    second_looks: tuple[str, ...] = attrs.field(default=("1m", "10m", "1h", "1d"), converter=_spans)
+    """How long after its launch a token is looked at again, wherever the timer runs."""
+    second_looks_paid: bool = False
+    rules: tuple[Rule, ...] = attrs.field(default=(), converter=_rules)
 
     alert_registrar: str = "NameSilo"
     alert_domain_days: float = attrs.field(default=7, validator=_not_negative)
@@ -189,6 +211,10 @@ class Settings:
             if secret and isinstance(secret, str):
                 text = text.replace(secret, "[secret]")
         return text
+
+    @property
+    def look_spans(self) -> list[timedelta]:
+        return sorted({span for each in self.second_looks if (span := span_in(each))})
 
     @property
     def shown_rpc_url(self) -> str:

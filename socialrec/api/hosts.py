@@ -1,118 +1,72 @@
-"""The recorder for a host that does not run trio. It gets a thread of its own."""
+"""The recorder for hosts that do not run trio.
+
+Each has every public method of `Recorder`, by its shape: a call, an iterator, or a block that gives an iterator.
+"""
 
 import asyncio
-import threading
-from collections.abc import Awaitable, Callable, Collection, Iterable
-from concurrent.futures import Future
-from typing import Any, Self
+import contextlib
+import inspect
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterator
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any, Self
 
-import trio
-
-from actors import plain_errors
-from socialrec.api.feeding import TokenInput
-from socialrec.api.recorder import Recorder, open_recorder
-from socialrec.api.statistics import Statistics
-from socialrec.api.summary import Summary
-from socialrec.errors import UsageError
-from socialrec.inputs import Rejected
-from socialrec.model import Status
-from socialrec.pipeline.jobs import TokenResult
+from socialrec.api.pump import FromAsyncio, Pump
+from socialrec.api.recorder import Recorder
+from socialrec.api.trio_thread import TrioThread
 from socialrec.settings import Settings
 
-
-class _RecorderThread:
-    """Runs calls on a recorder in its own trio thread, and gives their futures."""
-
-    def __init__(self, settings: Settings | None, retry_seconds: float | None) -> None:
-        self.opened, self.closed = Future[None](), Future[None]()
-        for future in (self.opened, self.closed):
-            future.set_running_or_notify_cancel()  # So that a cancelled waiter cannot cancel it.
-        self._settings = settings
-        self._retry_seconds = retry_seconds
-        self._lock = threading.Lock()
-        self._calls: set[Future[Any]] = set()
-        self._started = Future[trio.lowlevel.TrioToken]()
-        self._closing = trio.Event()
-        self._scope = trio.CancelScope()
-        self._is_open = False
-        threading.Thread(target=self._run, name="socialrec", daemon=True).start()
-
-    def _run(self) -> None:
-        error: BaseException | None = None
-        try:
-            trio.run(self._serve)
-        except BaseException as caught:
-            error = caught
-        with self._lock:
-            self._is_open = False
-        for future in self._calls | {self.opened}:
-            if not future.done():
-                future.set_exception(error or UsageError("the recorder was closed"))
-        if error:
-            self.closed.set_exception(error)
-        else:
-            self.closed.set_result(None)
-
-    async def _serve(self) -> None:
-        self._started.set_result(trio.lowlevel.current_trio_token())
-        with self._scope, plain_errors():
-            async with open_recorder(self._settings) as self._recorder, trio.open_nursery() as self._nursery:
-                if self._retry_seconds is not None:
-                    self._nursery.start_soon(self._recorder.run_retry_timer, self._retry_seconds)
-                self._is_open = True
-                self.opened.set_result(None)
-                await self._closing.wait()
-                self._nursery.cancel_scope.cancel()
-
-    def call[T](self, function: Callable[[Recorder], Awaitable[T]]) -> Future[T]:
-        future = Future[T]()
-        future.set_running_or_notify_cancel()
-
-        async def run() -> None:
-            try:
-                future.set_result(await function(self._recorder))
-            except Exception as error:
-                future.set_exception(error)
-            self._calls.discard(future)
-
-        def start() -> None:
-            if not self._nursery.cancel_scope.cancel_called:
-                self._nursery.start_soon(run)
-
-        with self._lock:
-            if not self._is_open:
-                raise UsageError("this recorder is closed")
-            self._calls.add(future)
-            self._soon(start)
-        return future
-
-    def close(self, *, at_once: bool) -> None:
-        with self._lock:
-            self._is_open = False
-        self._soon(self._scope.cancel if at_once else self._closing.set)
-
-    def _soon(self, function: Callable[[], object]) -> None:
-        try:
-            self._started.result().run_sync_soon(function)
-        except trio.RunFinishedError:
-            return  # The thread is about to fail every open call.
+_Method = Callable[..., Any]
+_Start = Callable[[Recorder], Any]
 
 
-async def _statistics(recorder: Recorder) -> Statistics:
-    return recorder.statistics()
-
-
-class BlockingRecorder:
-    """`with BlockingRecorder(settings) as recorder:` has the methods of `Recorder`, safe from any thread.
-
-    With `retry_seconds` the retry timer runs too.
-    """
+class _Host:
+    _thread: TrioThread
+    _calling: _Method
+    _iterating: _Method
+    _block: _Method
 
     def __init__(self, settings: Settings | None = None, *, retry_seconds: float | None = None) -> None:
         self._arguments = settings, retry_seconds
 
+    def __init_subclass__(cls) -> None:
+        for name, method in inspect.getmembers(Recorder, inspect.isfunction):
+            if not name.startswith("_"):
+                is_block = hasattr(method, "__wrapped__")
+                shape = (
+                    cls._block if is_block else cls._iterating if inspect.isasyncgenfunction(method) else cls._calling
+                )
+                setattr(cls, name, cls._mirrored(method, shape))
+
+    @staticmethod
+    def _mirrored(method: _Method, shape: _Method) -> _Method:
+        @wraps(method)
+        def mirror(self: _Host, *arguments: Any, **named: Any) -> Any:
+            arguments, named = tuple(map(self._for_trio, arguments)), {k: self._for_trio(v) for k, v in named.items()}
+            return shape(self, lambda recorder: method(recorder, *arguments, **named))
+
+        return mirror
+
+    def _for_trio(self, argument: object) -> object:
+        return argument
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> _Method: ...
+
+
+async def _result(start: _Start, recorder: Recorder) -> Any:
+    given = start(recorder)
+    return await given if inspect.isawaitable(given) else given
+
+
+class BlockingRecorder(_Host):
+    """`with BlockingRecorder(settings) as recorder:` has the methods of `Recorder`, safe from any thread.
+
+    With `retry_seconds` the timer runs too.
+    """
+
     def __enter__(self) -> Self:
-        self._thread = _RecorderThread(*self._arguments)
+        self._thread = TrioThread(*self._arguments)
         try:
             self._thread.opened.result()
         except BaseException:
@@ -128,34 +82,34 @@ class BlockingRecorder:
             self.__exit__(KeyboardInterrupt)
             raise
 
-    def record(self, token: TokenInput) -> TokenResult:
-        return self._thread.call(lambda recorder: recorder.record(token)).result()
-
-    def submit(self, token: TokenInput) -> bool:
-        return self._thread.call(lambda recorder: recorder.submit(token)).result()
-
-    def record_many(self, tokens: Iterable[TokenInput | Rejected]) -> Summary:
-        return self._thread.call(lambda recorder: recorder.record_many(tokens)).result()
-
-    def retry(self, *, reopen: Collection[Status | str] = ()) -> Summary:
-        return self._thread.call(lambda recorder: recorder.retry(reopen=reopen)).result()
-
-    def statistics(self) -> Statistics:
-        return self._thread.call(_statistics).result()
-
     def call[T](self, function: Callable[[Recorder], Awaitable[T]]) -> T:
         """Run any trio function on the `Recorder` itself."""
-        return self._thread.call(function).result()
+        future, cancel = self._thread.call(function)
+        try:
+            return future.result()
+        except KeyboardInterrupt:
+            cancel()
+            raise
+
+    def _calling(self, start: _Start) -> Any:
+        return self.call(partial(_result, start))
+
+    @contextlib.contextmanager
+    def _block(self, start: _Start) -> Iterator[Iterator[Any]]:
+        with contextlib.closing(Pump(self._thread, start)) as pump:
+            self.call(pump.wait_open)
+            yield _Items(self, pump)
+
+    def _iterating(self, start: _Start) -> Iterator[Any]:
+        with self._block(start) as items:
+            yield from items
 
 
-class AsyncioRecorder:
+class AsyncioRecorder(_Host):
     """`async with AsyncioRecorder(settings) as recorder:` is `BlockingRecorder` for asyncio."""
 
-    def __init__(self, settings: Settings | None = None, *, retry_seconds: float | None = None) -> None:
-        self._arguments = settings, retry_seconds
-
     async def __aenter__(self) -> Self:
-        self._thread = _RecorderThread(*self._arguments)
+        self._thread, self._loop = TrioThread(*self._arguments), asyncio.get_running_loop()
         try:
             await asyncio.wrap_future(self._thread.opened)
         except BaseException:
@@ -171,21 +125,56 @@ class AsyncioRecorder:
             await self.__aexit__(asyncio.CancelledError)
             raise
 
-    async def record(self, token: TokenInput) -> TokenResult:
-        return await self.call(lambda recorder: recorder.record(token))
-
-    async def submit(self, token: TokenInput) -> bool:
-        return await self.call(lambda recorder: recorder.submit(token))
-
-    async def record_many(self, tokens: Iterable[TokenInput | Rejected]) -> Summary:
-        return await self.call(lambda recorder: recorder.record_many(tokens))
-
-    async def retry(self, *, reopen: Collection[Status | str] = ()) -> Summary:
-        return await self.call(lambda recorder: recorder.retry(reopen=reopen))
-
-    async def statistics(self) -> Statistics:
-        return await self.call(_statistics)
-
     async def call[T](self, function: Callable[[Recorder], Awaitable[T]]) -> T:
         """Run any trio function on the `Recorder` itself."""
-        return await asyncio.wrap_future(self._thread.call(function))
+        future, cancel = self._thread.call(function)
+        try:
+            return await asyncio.wrap_future(future)
+        except asyncio.CancelledError:
+            cancel()
+            raise
+
+    async def _calling(self, start: _Start) -> Any:
+        return await self.call(partial(_result, start))
+
+    @contextlib.asynccontextmanager
+    async def _block(self, start: _Start) -> AsyncIterator[AsyncIterator[Any]]:
+        with contextlib.closing(Pump(self._thread, start)) as pump:
+            await self.call(pump.wait_open)
+            yield _Items(self, pump)
+
+    async def _iterating(self, start: _Start) -> AsyncIterator[Any]:
+        async with self._block(start) as items:
+            async for item in items:
+                yield item
+
+    def _for_trio(self, argument: object) -> object:
+        return FromAsyncio(argument, self._loop) if isinstance(argument, AsyncIterable) else argument
+
+
+class _Items:
+    """An iterator for either host. A wait that is cancelled loses no item."""
+
+    def __init__(self, host: Any, pump: Pump) -> None:
+        self._host, self._pump = host, pump
+
+    @property
+    def position(self) -> object:
+        """Of `news`."""
+        return self._pump.position
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __aiter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Any:
+        if not self._pump.ready:
+            self._host.call(self._pump.wait_ready)
+        return self._pump.take(StopIteration)
+
+    async def __anext__(self) -> Any:
+        if not self._pump.ready:
+            await self._host.call(self._pump.wait_ready)
+        return self._pump.take(StopAsyncIteration)

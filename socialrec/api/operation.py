@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from datetime import datetime, timedelta
 
@@ -45,6 +46,7 @@ class Operation:
         self._on_result = on_result
         self._feeder = Feeder()
         self._tally = Tally(engine.context.run, engine.context.treasury.ledger.totals())
+        self._changes_before = Counter(engine.load().changes)
         self.tokens_read = 0
         self.is_reading = True
 
@@ -94,6 +96,7 @@ class Operation:
         if database is None:
             await context.treasury.write_out()
         self._tally.rejected = self._feeder.rejected
+        self._tally.changes = dict(Counter(self._engine.load().changes) - self._changes_before)
         return await read_summary(database or context.database, context.catalog, context.clock, self._tally)
 
     @contextlib.asynccontextmanager

@@ -11,6 +11,8 @@ from socialrec.export.tables import export_pages
 from socialrec.inputs.addresses import to_address
 from socialrec.model import Document
 from socialrec.reports.as_of import AsOf, to_as_of
+from socialrec.reports.changes import Change, changes
+from socialrec.reports.news import News
 from socialrec.reports.spend import Grouping, SpendReport, spend
 from socialrec.reports.token import TokenReport, token_report
 from socialrec.reports.verify import Verdict, verify
@@ -23,7 +25,11 @@ class Reader:
     """Made by `open_reader`. Any number of tasks may use it at once."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._opened = database
+
+    @property
+    def _database(self) -> Database:
+        return self._opened
 
     async def token(self, address: str, *, as_of: AsOf | str = None) -> TokenReport | None:
         """Its entries, objects and signals, or None if it is not stored. Raises InputError for a bad address.
@@ -39,6 +45,16 @@ class Reader:
     async def who(self, url: str, *, limit: int = 100, after: str | None = None) -> WhoReport:
         """The tokens that link the URL's target. Give the report's `next` as `after` for the next page."""
         return await who(self._database, url, limit=limit, after=after)
+
+    async def changes(self, since: datetime | None = None, *, address: str | None = None) -> AsyncIterator[Change]:
+        """The stored changes, oldest first: all from `since` on, or those that concern one token."""
+        async for change in changes(self._database, since, address and to_address(address)):
+            yield change
+
+    @contextlib.asynccontextmanager
+    async def news(self, after: object = None) -> AsyncIterator[News]:
+        """Each finished token with its signals, and each change, from now on or from an earlier `position`."""
+        yield await News.open(self._database, None if after is None else str(after))
 
     async def spend(self, *, by: Grouping = "provider", since: date | None = None) -> SpendReport:
         return await spend(self._database, by=by, since=since)

@@ -9,10 +9,12 @@ import trio
 from actors import plain_errors
 from socialrec.api.feeding import TokenInput, Tokens
 from socialrec.api.operation import Operation
+from socialrec.api.reader import Reader
 from socialrec.api.results import Results
 from socialrec.api.statistics import Statistics
 from socialrec.api.summary import Summary
 from socialrec.api.timer import run_timer
+from socialrec.api.watching import Watch
 from socialrec.broker.address import BrokerAddress
 from socialrec.config import load_settings
 from socialrec.errors import UpstreamError, UsageError
@@ -22,13 +24,16 @@ from socialrec.pipeline.engine import Engine, run_engine
 from socialrec.pipeline.jobs import Job, Pace, TokenResult, Way
 from socialrec.settings import Settings
 from socialrec.sources import Source
+from socialrec.store import Database
+lazy from socialrec.alerts.firing import Alerts
+lazy from socialrec.alerts.matching import check_rules
 lazy from socialrec.broker.relay import Relay
 
 _CLOSED = "this recorder is closed; open another with open_recorder()"
 
 
-class Recorder:
-    """Made by `open_recorder`. Any number of tasks may use it at once.
+class Recorder(Reader):
+    """Made by `open_recorder`. Any number of tasks may use it at once. It is a `Reader` too.
 
     Cancelling a call stops the wait, not the work: a token that was accepted is still recorded.
     """
@@ -49,6 +54,10 @@ class Recorder:
         if self._engine.is_stopped:
             raise UsageError(_CLOSED)
         return self._engine
+
+    @property
+    def _database(self) -> Database:
+        return self.engine.context.database
 
     @contextlib.contextmanager
     def _while_open(self) -> Iterator[Engine]:
@@ -147,8 +156,13 @@ class Recorder:
         """
         return await self._operate(lambda operation: operation.refresh(tokens))
 
+    async def watch(self) -> None:
+        """Until cancelled, record new launches as they come. Start it in your own nursery, beside the timer."""
+        with self._while_open() as engine:
+            await Watch(engine, *(Job(Way.FEED, pace, self._budget) for pace in (Pace.LIVE, Pace.BACKGROUND))).run()
+
     async def run_retry_timer(self, seconds: float = 30) -> None:
-        """Until cancelled, take up what is due or what a dead process left. Start it in your own nursery."""
+        """Until cancelled, make second looks, and take up what is due or was left. Start it in your own nursery."""
         with self._while_open() as engine:
             await run_timer(engine, seconds)
 
@@ -169,7 +183,6 @@ class Recorder:
 
 
 def _start_relay(engine: Engine, broker: BrokerAddress) -> Relay:
-
     relay = Relay(engine, broker)
     engine.accompany(relay)
     return relay
@@ -194,6 +207,7 @@ async def open_recorder(
     """
     settings = settings or load_settings()
     broker = BrokerAddress.of(settings) if settings.amqp_url else None
+    rules = check_rules(settings.rules) if settings.rules else []
     host_error: Exception | None = None
     with plain_errors():
         async with trio.open_nursery() as nursery:
@@ -201,6 +215,9 @@ async def open_recorder(
             recorder = Recorder(engine, _start_relay(engine, broker) if broker else None)
             input_done = False
             try:
+                if rules:
+                    await (alerts := Alerts(engine, rules)).load()
+                    engine.accompany(alerts)
                 yield recorder
                 await recorder._finish_submitted()
                 input_done = True

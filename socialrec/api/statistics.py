@@ -26,6 +26,10 @@ class Statistics:
 
     platforms: Mapping[str, PlatformStatistics]
     tokens_converged: int
+    second_looks: Mapping[str, int]
+    """How many were `made`, and how many were overdue and `merged` into the next."""
+    changes: Mapping[str, int]
+    """By kind."""
     spent_usd: Decimal
     paused: Mapping[str, str]
     """Why each paused provider is paused."""
@@ -43,6 +47,8 @@ class Statistics:
             },
             tokens_converged=load.tokens_converged,
             spent_usd=to_usd(spent.total()),
+            second_looks={name: engine.looks[name] for name in ("made", "merged")},
+            changes=load.changes,
             paused=load.paused,
             targets_held=load.targets_held,
             writes_waiting=load.writes_waiting,

@@ -55,6 +55,8 @@ class Summary:
     """By field, the stored tokens that their rows corrected."""
     late_links: int
     """Links that were added to stored tokens."""
+    changes: Mapping[str, int]
+    """By kind, those that this recorder found while the command ran."""
     junk_links: int
     without_links: int
     """Tokens for which an upstream was asked and gave no link."""
@@ -80,6 +82,7 @@ class Tally:
     addresses: AddressSet = attrs.field(factory=AddressSet)
     jobs: list[Job] = attrs.field(factory=list)
     rejected: int = 0
+    changes: Mapping[str, int] = attrs.field(factory=dict)
 
 
 async def read_summary(database: Database, catalog: Catalog, clock: Clock, tally: Tally) -> Summary:
@@ -132,6 +135,7 @@ async def read_summary(database: Database, catalog: Catalog, clock: Clock, tally
         owed=dict(owed),
         mended={name: count for name, count in mended.items() if name != "links"},
         late_links=mended["links"],
+        changes=tally.changes,
         junk_links=totals["junk"],
         without_links=totals["linkless"],
         rejected=tally.rejected,

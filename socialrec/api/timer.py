@@ -1,4 +1,4 @@
-"""The retry timer."""
+"""The timer: retries, owed parts and second looks."""
 
 import logging
 import math
@@ -8,6 +8,7 @@ import trio
 
 from actors import supervise, together
 from socialrec.api.awaited import ask_about_awaited, complete_profiles
+from socialrec.api.second_looks import SecondLooks
 from socialrec.errors import StoreError
 from socialrec.pipeline.engine import Engine
 from socialrec.pipeline.jobs import Job, Pace, Way
@@ -38,7 +39,7 @@ async def run_timer(engine: Engine, seconds: float) -> None:
             await admit(due, unfinished.due_tokens(context))
             await ask_about_awaited(engine, launches, only_due=True)
             await complete_profiles(engine, profiles, context.clock(), only_history=False)
-            if ticks >= _TICKS_TO_OWED_PARTS and owed.is_idle:
+            if ticks >= _TICKS_TO_OWED_PARTS and not owed.in_hand:
                 await admit(owed, unfinished.owed_tokens(context))
                 ticks = 0
             ticks += 1
@@ -52,5 +53,5 @@ async def run_timer(engine: Engine, seconds: float) -> None:
     def report(error: Exception, wait: float) -> None:
         log.warning("The retry timer starts again in %g s: %s", wait, error)
 
-    tasks = (take_up_what_is_due, read_histories)
+    tasks = (take_up_what_is_due, read_histories, partial(SecondLooks(engine).run, seconds))
     await together(*(partial(supervise, task, restart_on=(StoreError,), report=report) for task in tasks))

@@ -12,6 +12,7 @@ from socialrec.inputs.addresses import to_address
 from socialrec.inputs.limits import MAX_ROW
 from socialrec.jsonable import to_json
 from socialrec.model import Document, TokenRow
+from socialrec.model.changes import Change
 from socialrec.model.profiles import MENDABLE
 from socialrec.platforms.rows import text
 
@@ -21,6 +22,10 @@ MAX_FLOW_BYTES = 2**20
 def event_message(body: Document) -> Message:
     """Two deliveries of one event have one id."""
     return Message(json.dumps(body).encode(), id=f"{body['tokenAddress']} {body['recordedAt']}")
+
+
+def change_message(change: Change) -> Message:
+    return Message(to_json(change).encode(), id=f"change {change.id}")
 
 
 def read_object(body: bytes) -> Document:

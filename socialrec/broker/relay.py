@@ -19,6 +19,7 @@ import trio
 
 from actors import Mailbox
 from socialrec.broker.address import BrokerAddress
+from socialrec.broker.changes import publish_changes
 from socialrec.broker.channel import Channel, open_channel
 from socialrec.broker.connection import Connection
 from socialrec.broker.messages import event_message
@@ -27,9 +28,11 @@ from socialrec.errors import BrokerError
 from socialrec.model import Document, Token
 from socialrec.pipeline.engine import Engine
 from socialrec.store import events, runs
+from socialrec.store.duties import claim_duty
 
 log = logging.getLogger(__name__)
 
+_SWEEP = "events"
 _OWN_SECONDS = 10
 _SWEEP_SECONDS = 2
 _BATCH = 200
@@ -53,6 +56,7 @@ class Relay:
         self.refused = 0
         self._pause = self._context.settings.ask_again_seconds
         self._quiet_until = -math.inf
+        self._changes_at = -math.inf
         self._own = deque[tuple[str, datetime]]()
         self._news = Mailbox[None]()
         self._uncleared: dict[str, str] = {}
@@ -79,7 +83,7 @@ class Relay:
                 after: str | None = ""
                 while after is not None:
                     after = await self._sweep(channel, after)
-                while await self._retry_refused(channel):
+                while await self._retry_refused(channel) or await self._publish_changes(channel):
                     pass
         except BrokerError as error:
             self._gave_up = True
@@ -93,7 +97,7 @@ class Relay:
                 await self.flush()
         self._running.cancel()
         await self._clear()
-        await events.claim_sweep(self._database, self._context.run, 0)
+        await claim_duty(self._database, _SWEEP, self._context.run, 0)
 
     @contextlib.asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -132,8 +136,14 @@ class Relay:
                 await self._publish_own(channel)
                 if sweep_at <= trio.current_time():  # A page at a time, so that a long sweep holds up no news.
                     after = await self._sweep(channel, after or "")
-                    has_more = await self._retry_refused(channel) or after
+                    has_more = await self._retry_refused(channel) | await self._publish_changes(channel) or after
                     sweep_at = trio.current_time() + (0 if has_more else _SWEEP_SECONDS)
+
+    async def _publish_changes(self, channel: Channel) -> bool:
+        has_more = trio.current_time() >= self._changes_at and await publish_changes(self._context, channel)
+        if has_more is None:
+            self._changes_at = trio.current_time() + self._pause
+        return bool(has_more)
 
     async def _publish_own(self, channel: Channel) -> None:
         self._leave_old_to_sweep()
@@ -152,7 +162,7 @@ class Relay:
             return None
         if await runs.live_runs(database) <= {run}:
             until = began  # Nobody else is there to send the young ones.
-        elif await events.claim_sweep(database, run, _OWN_SECONDS):
+        elif await claim_duty(database, _SWEEP, run, _OWN_SECONDS):
             until = self._own_since()
         page = await events.owed_page(database, after, until, _BATCH) if until else []
         await self._publish(channel, page, sent)

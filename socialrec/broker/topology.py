@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 EVENT_EXCHANGE = "socialRecordExchange"
 EVENT_KEY = "token.social.recorded"
+CHANGE_KEY = "token.social.changed"
 REASON_HEADER = f"{OWN_PREFIX}reason"
 ASKED_HEADER = f"{OWN_PREFIX}asked"
 

@@ -23,6 +23,8 @@ _MODULE_OF = {
     "plan": "plan",
     "show": "show",
     "who": "who",
+    "changes": "changes",
+    "rules": "changes",
     "export": "export",
     "evidence": "evidence",
     "spend": "spend",

@@ -16,7 +16,7 @@ lazy from socialrec.export.tables import TABLES, export_pages
 lazy from socialrec.reports.as_of import to_as_of
 lazy from socialrec.store import Database
 
-_TABLES = ("signals", "entries", "tokens", "contents", "accounts", "venues", "token_links", "metric_series")
+_TABLES = ("signals", "entries", "changes", "tokens", "contents", "accounts", "venues", "token_links", "metric_series")
 _FORMAT_OF = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "parquet"}
 
 

@@ -1,7 +1,9 @@
 """Runs one operation from the command line: progress, Ctrl-C, the summary and the exit status."""
 
+import sys
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 import attrs
@@ -11,11 +13,13 @@ import trio
 from socialrec.api.operation import Operation
 from socialrec.api.recorder import open_recorder
 from socialrec.cli import EXIT_UNDONE
+from socialrec.cli.news import line_of, print_news
 from socialrec.cli.progress import show_progress
 from socialrec.cli.report import summary_lines
 from socialrec.cli.running import named, providers, run, until_signal
 from socialrec.errors import InputError, SocialrecError, UpstreamError
 from socialrec.jsonable import to_json
+from socialrec.reports.news import News
 from socialrec.reports.words import counted, usd
 from socialrec.store import open_database
 
@@ -27,12 +31,13 @@ def operate(
     sandbox: bool,
     as_json: bool,
     endless: bool = False,
+    as_jsonl: bool = False,
     **flags: Any,
 ) -> int:
     """Gives the exit status."""
 
     async def main() -> int:
-        began, operation, summary = time.monotonic(), None, None
+        began, operation, summary, news = time.monotonic(), None, None, None
         failure: SocialrecError | None = None
         async with providers(sandbox, **flags) as (settings, running):
             async with (
@@ -41,9 +46,14 @@ def operate(
                 trio.open_nursery() as nursery,
             ):
                 operation = Operation(recorder.engine)
-                nursery.start_soon(show_progress, recorder, operation)
+                prints_news = endless and (as_jsonl or not as_json)
+                if not (prints_news and sys.stdout.isatty()):
+                    nursery.start_soon(show_progress, recorder, operation)
+                if prints_news:
+                    news = await News.open(recorder.engine.context.database)
+                    nursery.start_soon(partial(print_news, news, as_json=as_jsonl))
                 if endless:
-                    nursery.start_soon(recorder.run_retry_timer)
+                    nursery.start_soon(recorder.run_retry_timer, settings.timer_seconds)
                 try:
                     await work(operation)
                 except (InputError, UpstreamError) as error:
@@ -53,8 +63,11 @@ def operate(
             if operation and summary is None:
                 async with open_database(settings) as database:
                     summary = await operation.summary(database)
+                    if news:  # What was finished while it stopped.
+                        for item in await News(database, news.position).rest():
+                            click.echo(line_of(item, as_json=as_jsonl))
             bill = await running.bill() if running else None
-        seconds = time.monotonic() - began
+        seconds, say = time.monotonic() - began, partial(click.echo, err=as_jsonl)
         if summary and as_json:
             extra: dict[str, object] = {"complete": summary.complete, "seconds": round(seconds, 3)}
             if bill:
@@ -63,11 +76,11 @@ def operate(
                     "requests": bill.requests,
                     "paid_twice": bill.paid_repeats,
                 }
-            click.echo(to_json(attrs.asdict(summary, recurse=False) | extra, indent=2))
+            say(to_json(attrs.asdict(summary, recurse=False) | extra, indent=2))
         elif summary and (summary.tokens or not failure):
-            click.echo("\n".join(summary_lines(summary, settings, seconds)))
+            say("\n".join(summary_lines(summary, settings, seconds)))
             if bill:
-                click.echo(
+                say(
                     f"The sandbox's own bill: {usd(bill.usd)} for {counted(bill.requests, 'HTTP request')}, "
                     f"{counted(bill.paid_repeats, 'target')} paid twice. No real money was spent."
                 )

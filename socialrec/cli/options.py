@@ -9,9 +9,11 @@ import click
 
 lazy from socialrec.errors import InputError
 lazy from socialrec.inputs import to_time
+lazy from socialrec.model.time import span_in, utc_now
 lazy from socialrec.sandbox.bad_days import Fault, parse_bad_day
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+jsonl_option = click.option("--jsonl", "as_jsonl", is_flag=True, help="Print a JSON object to a line.")
 sandbox_option = click.option(
     "--sandbox", is_flag=True, help="Use simulated providers and their own database. Nothing is paid."
 )
@@ -74,6 +76,14 @@ def _time(_: click.Context, __: click.Parameter, value: str | None) -> datetime 
 time_option = partial(click.option, metavar="TIME", callback=_time)
 from_option = partial(time_option, "--from", "start", help="From this time on. ISO 8601; UTC if it has no zone.")
 to_option = partial(time_option, "--to", "end", help="Before this time.")
+
+
+def _since(context: click.Context, parameter: click.Parameter, value: str | None) -> datetime | None:
+    span = span_in(value or "")
+    return _time(context, parameter, value) if span is None else utc_now() - span
+
+
+since_option = click.option("--since", metavar="WHEN", callback=_since, help="A time, or a span such as 2h before now.")
 
 
 def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str] | None:

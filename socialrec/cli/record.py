@@ -13,6 +13,7 @@ from socialrec.cli.options import (
     from_option,
     inputs_argument,
     json_option,
+    jsonl_option,
     policy_options,
     sandbox_option,
     to_option,
@@ -87,10 +88,13 @@ def backfill(start: datetime, end: datetime, limit: int | None, distribute: bool
 @sandbox_option
 @bad_day_option
 @json_option
+@jsonl_option
 def watch(**options: Any) -> None:
     """Record new launches as they come, until Ctrl-C.
 
     It needs no key and no broker. pump.fun's come from the chain, and a gap since the last run is filled.
+
+    It prints a line for each finished token and for each change that a second look finds, and fires the rules.
     """
 
     sys.exit(operate(lambda operation: operation.watch(), "watch", endless=True, **options))

@@ -33,6 +33,9 @@ def summary_lines(summary: Summary, settings: Settings, seconds: float) -> Itera
             f"Added {counted(summary.late_links, 'link')} to stored tokens, as late. To correct what a token had at "
             "launch, `socialrec forget` it and record it again."
         )
+    if summary.changes:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(summary.changes.items()))
+        yield f"Changes: {kinds}. `socialrec changes` lists them."
     if summary.owed:
         parts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(summary.owed.items()))
         yield f"Parts still unread: {parts}. `socialrec retry` reads them."

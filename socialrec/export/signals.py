@@ -1,6 +1,5 @@
 """One row for each token, with its signals."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import attrs
@@ -12,6 +11,7 @@ from socialrec.reports.facts import TokenFacts
 from socialrec.reports.reading import Histories, read_facts
 from socialrec.reports.sharing import Timelines
 from socialrec.reports.signals import KINDS, Signal, reuse, signals_of
+from socialrec.reports.signals.combining import by_name, combined
 from socialrec.reports.token import first_recorded_at, is_converged
 from socialrec.store import Database
 from socialrec.store.tokens import tokens_by_launch
@@ -53,14 +53,8 @@ def _row(token: TokenFacts, signals: Sequence[Signal]) -> Document:
         "launchpad": token.token.launchpad,
     }
     row["graduated"], row["graduated_observed_at"] = token.graduation
-    by_name: dict[str, list[Signal]] = defaultdict(list)
-    for signal in signals:
-        by_name[signal.name].append(signal)
-    for name, own in by_name.items():
-        known = [signal.value for signal in own if signal.value is not None]
-        value = KINDS[name].combine(known) if known else None
-        # One entry's yes settles the question for the token. One entry's no does not.
-        row[name] = value if value or len(known) == len(own) else None
+    for name, own in by_name(signals).items():
+        value = row[name] = combined(own)
         if value and name in reuse.KINDS:
             row[f"{name}_first"] = next(signal.evidence[0] for signal in own if signal.value == value)
     return row

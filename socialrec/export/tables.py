@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from socialrec.errors import InputError
+from socialrec.export.changes import CHANGES
 from socialrec.export.entries import ENTRIES
 from socialrec.export.signals import SIGNALS
 from socialrec.export.stored import COLLECTIONS
@@ -10,7 +11,7 @@ from socialrec.export.table import Pages
 from socialrec.reports.as_of import AsOf
 from socialrec.store import Database
 
-TABLES = {"signals": SIGNALS, "entries": ENTRIES, **COLLECTIONS}
+TABLES = {"signals": SIGNALS, "entries": ENTRIES, "changes": CHANGES, **COLLECTIONS}
 
 
 def export_pages(
@@ -19,7 +20,7 @@ def export_pages(
     """The rows from `start` up to but not including `end`. A time with no zone is UTC."""
     if table not in TABLES:
         raise InputError(f"there is no table {table!r}; choose from {', '.join(TABLES)}")
-    if table in COLLECTIONS and as_of not in (None, "now"):
+    if table not in ("signals", "entries") and as_of not in (None, "now"):
         raise InputError(f"`{table}` holds the latest of everything; only `signals` and `entries` have an `as of`")
     period = {
         bound: time if time.tzinfo else time.replace(tzinfo=UTC)

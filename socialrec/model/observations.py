@@ -78,6 +78,8 @@ class Observation:
     """The earlier observations of the target that this one does not displace."""
     same_as: str | None = attrs.field(default=None, eq=False)
     """An earlier observation with the same result, which is stored only there."""
+    is_turn: bool = attrs.field(default=False, eq=False)
+    """It was made just now, and may show a change from the one before. This is not stored."""
 
 
 def observation_id(reply_id: str, target_id: str) -> str:

@@ -1,5 +1,6 @@
 """What can be said of an entry or a target."""
 
+import re
 from enum import StrEnum
 
 
@@ -29,3 +30,9 @@ UNSETTLED = frozenset({Status.PENDING, Status.ERROR})
 FAILED = frozenset({Status.ERROR, Status.INVALID})
 CONCLUSIVE = frozenset({Status.OK, Status.NOT_FOUND, Status.SUSPENDED, Status.BLOCKED})
 NOT_TRIED = frozenset({Status.UNSUPPORTED, Status.SKIPPED_PAID})
+
+
+DEAD_SITE = re.compile(
+    r"http_(?:404|410|5\d\d)|no_such_host|timeout|connect\w+|tls_failed|bad_certificate|not_found|hosting"
+)
+"""The reasons for a site's failure that say that it is down, and not that it dislikes us."""

@@ -75,6 +75,8 @@ class Entry:
     owed_since: datetime | None = None
     traits: tuple[tuple[str, datetime | None], ...] = ()
     """What it can share with other tokens, each with the time since when. None means since the launch."""
+    is_from_look: bool = False
+    """A second look added it, so the timer too reads it only as a second look may."""
 
     @property
     def final_url(self) -> str:
@@ -155,6 +157,10 @@ class Token:
     owed_profile: OwedProfile | None = None
     marks: tuple[str, ...] = ()
     """What it can share with other tokens besides its links and image."""
+
+    @property
+    def has_graduated(self) -> bool:
+        return self.graduation is not None and self.graduation.graduated
 
     @property
     def awaits_profile(self) -> bool:

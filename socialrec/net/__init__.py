@@ -17,6 +17,7 @@ from socialrec.net.errors import (
     TooManyRedirects,
     Unreachable,
 )
+from socialrec.net.origins import is_web_url
 from socialrec.net.response import Response
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "TooLarge",
     "TooManyRedirects",
     "Unreachable",
+    "is_web_url",
     "open_http",
     "raise_file_limit",
 ]

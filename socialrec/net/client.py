@@ -1,10 +1,11 @@
 """The rules of a request, whatever the transport: its deadline, its redirects and its secrets."""
 
+import copy
 import json as jsonlib
 import os
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, TypedDict, Unpack, cast
 
@@ -17,7 +18,7 @@ from socialrec.net.deadline import Deadline
 from socialrec.net.errors import NetError, ProxyFailed, TimedOut, TooManyRedirects
 from socialrec.net.headers import Headers, agent_header, checked
 from socialrec.net.network import Dialler, Network, Resolver
-from socialrec.net.origins import Origin, gateway_for, parse_gateway, split
+from socialrec.net.origins import Origin, is_on_this_machine, parse_gateway, split
 from socialrec.net.proxies import Proxies
 from socialrec.net.resolver import SystemResolver
 from socialrec.net.response import Response, redirect_location
@@ -71,12 +72,11 @@ class Http:
         seconds: float,
         user_agent: str | None = None,
         *,
-        guarded: bool = True,
-        own_server: Http | None = None,
+        unguarded: httpx.AsyncBaseTransport | None = None,
     ) -> None:
         self._transport = transport
-        self._guarded = guarded
-        self._own_server = own_server
+        self._guarded = True
+        self._unguarded = unguarded
         self._gateway = gateway
         self._seconds = seconds
         self._default_headers = {
@@ -85,9 +85,12 @@ class Http:
             b"Accept-Encoding": ACCEPT_ENCODING,
         }
 
-    def to_own_server(self) -> Http:
-        """For the server that the user named, whose address may be private. Give it no stranger's URL."""
-        return self._own_server or self
+    def to_own_server(self, url: str) -> Http:
+        """For a server that the user named, whose address may be private. Give it no stranger's URL."""
+        own = copy.copy(self)
+        own._transport, own._guarded = self._unguarded or self._transport, False
+        own._gateway = None if is_on_this_machine(url) else self._gateway
+        return own
 
     async def get(self, url: str, **options: Unpack[_GetOptions]) -> Response:
         return await self.request("GET", url, **options)
@@ -194,7 +197,6 @@ async def open_http(
     seconds: float = 30,
     *,
     user_agent: str | None = None,
-    own_server: str | None = None,
     environ: Mapping[str, str] = os.environ,
     resolver: Resolver | None = None,
     dialler: Dialler = dial,
@@ -208,10 +210,6 @@ async def open_http(
     gateway_url = None if gateway is None else parse_gateway(gateway)
     proxies = Proxies(environ) if gateway is None else None
     network = partial(Network, resolver or SystemResolver(), dialler, tls, proxies)
-    async with AsyncExitStack() as stack:
-        own = None
-        if own_server:  # It has connections of its own, which no stranger's URL can come to use.
-            unguarded = await stack.enter_async_context(transport(network(guarded=False)))
-            own = Http(unguarded, gateway_for(own_server, gateway), seconds, user_agent, guarded=False)
-        opened = await stack.enter_async_context(transport(network()))
-        yield Http(opened, gateway_url, seconds, user_agent, own_server=own)
+    # The user's own servers have connections of their own, which no stranger's URL can come to use.
+    async with transport(network()) as guarded, transport(network(guarded=False)) as unguarded:
+        yield Http(guarded, gateway_url, seconds, user_agent, unguarded=unguarded)

@@ -75,8 +75,13 @@ def parse_gateway(setting: str) -> httpx.URL:
     )
 
 
-def gateway_for(own_server: str, gateway: str | None) -> httpx.URL | None:
-    """The gateway, unless there is none or the user's server is on this machine too."""
-    host = urlsplit(own_server).hostname or ""
-    is_local = host == "localhost" or bool((address := literal_address(host)) and address.is_loopback)
-    return None if is_local or gateway is None else parse_gateway(gateway)
+def is_on_this_machine(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    return host == "localhost" or bool((address := literal_address(host)) and address.is_loopback)
+
+
+def is_web_url(url: str) -> bool:
+    try:
+        return bool(split(url, guarded=False))
+    except Refused:
+        return False

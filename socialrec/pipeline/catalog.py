@@ -13,6 +13,7 @@ from socialrec.platforms.walking import Walk, walk
 from socialrec.settings import Settings
 
 PAID_CALLS_OFF = Result(Status.SKIPPED_PAID, "paid_calls_off")
+_NOT_FREE = Result(Status.SKIPPED_PAID, "second_look")
 
 _ANY_TIME = datetime.fromtimestamp(0, UTC)
 _UPSTREAMS = ("solana", "solana_history", "ipfs", "jupiter", "dexscreener", "solanatracker", "slack")
@@ -49,6 +50,8 @@ class Catalog:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.services: dict[str, Service] = {}
+        """By kind of target, the one that a first look uses."""
+        self._free: dict[str, Service] = {}
         self._narrowed: dict[Consent, Catalog] = {}
         providers = set(_UPSTREAMS)
         for platform in all_platforms().values():
@@ -58,6 +61,8 @@ class Catalog:
                 for route in provider.routes:
                     service = Service(platform.name, provider, route, self._refusal(provider, route))
                     self.services.setdefault(route.kind, service)
+                    if not (service.leased or service.refusal):
+                        self._free.setdefault(route.kind, service)
         policy = settings.policy
         self.consent = Consent(policy.paid, policy.platforms, policy.instagram_owners)
         self.owed_for = timedelta(days=min(settings.owed_days, 100 * 365))
@@ -88,6 +93,19 @@ class Catalog:
             return PAID_CALLS_OFF
         return Result(Status.SKIPPED_PAID, "no_key") if provider.missing_key else None
 
+    @property
+    def all_services(self) -> list[Service]:
+        return list(dict.fromkeys((*self.services.values(), *self._free.values())))
+
+    def service_for(self, kind: str, *, is_spare: bool, may_pay: bool) -> tuple[Service, Result | None]:
+        """The one to ask, and why it cannot be, if so. A second look takes no quota, and money only if that is set."""
+        service = self.services[kind]
+        refusal = PAID_CALLS_OFF if service.route.price and not may_pay else service.refusal
+        is_allowed = service.route.price and self.settings.second_looks_paid and not refusal
+        if not (is_spare and service.leased) or is_allowed:
+            return service, refusal
+        return (self._free[kind], None) if kind in self._free else (service, refusal or _NOT_FREE)
+
     def within(self, consent: Consent) -> Catalog:
         """What both these settings and the consent allow."""
         if consent not in self._narrowed:
@@ -112,11 +130,13 @@ class Catalog:
         is_paid = link.target and self.services[link.target.kind].route.price
         return Bundle(Status.SKIPPED_PAID if is_paid else Status.UNSUPPORTED, "platform_off")
 
-    def is_possible(self, link: Link) -> bool:
+    def is_possible(self, link: Link, *, is_spare: bool = False) -> bool:
         """Whether a pass over this link could get further than `unsupported` or `skipped_paid`."""
         asked: list[Target] = []
         bundle = self.walk(Entry(link.url, _ANY_TIME), asked.append).bundle
-        return self.services[asked[0].kind].refusal is None if asked else bool(bundle and bundle.rows)
+        if asked:
+            return self.service_for(asked[0].kind, is_spare=is_spare, may_pay=self.consent.paid)[1] is None
+        return bool(bundle and bundle.rows)
 
     def owed_since(self, now: datetime) -> datetime:
         """Parts that have been owed for longer are given up."""

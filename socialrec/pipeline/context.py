@@ -36,6 +36,4 @@ class Context:
 
 
 def http_for(settings: Settings) -> AbstractAsyncContextManager[Http]:
-    return open_http(
-        settings.gateway, settings.request_seconds, user_agent=settings.user_agent, own_server=settings.solana_rpc_url
-    )
+    return open_http(settings.gateway, settings.request_seconds, user_agent=settings.user_agent)

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Protocol
 
@@ -16,7 +17,7 @@ from socialrec.pipeline.catalog import Catalog
 from socialrec.pipeline.context import Context, http_for
 from socialrec.pipeline.heartbeat import Heartbeat
 from socialrec.pipeline.intake.actor import Intake
-from socialrec.pipeline.jobs import Job, TokenResult, Way
+from socialrec.pipeline.jobs import Job, Pace, TokenResult, Way
 from socialrec.pipeline.keeper import ReplyKeeper
 from socialrec.pipeline.passes.actor import Admit, Counters, Passes
 from socialrec.pipeline.providers.lookups import Report
@@ -50,6 +51,7 @@ class Load:
 
     platforms: Mapping[str, Counters]
     tokens_converged: int
+    changes: Mapping[str, int]
     paused: Mapping[str, str]
     profiles_waiting: int
     targets_held: int
@@ -61,6 +63,9 @@ class Engine:
 
     def __init__(self, context: Context, source: Source | None, core: trio.Nursery, front: trio.Nursery) -> None:
         self.context = context
+        self.second_looks = Job(Way.LOOK, Pace.SPARE)
+        self.looks = Counter[str]()
+        """How many second looks were `made`, and how many were `merged` into a later one."""
         self.upstreams = Upstreams(context.http, context.settings, context.clock, claims_in(context.database), source)
         to_lock = Mailbox[Question | Report](lull=context.lull)
         self._pools = Pools(context, front, to_lock.post)
@@ -77,6 +82,7 @@ class Engine:
             core.start_soon(actor.run)
         for keep in (context.heartbeat.keep, context.treasury.ledger.keep, self._pools.controls.keep_stored):
             core.start_soon(keep)
+        core.start_soon(self._writer.announcer.keep_listing)
         front.start_soon(self._pools.flush_last_batches, self._passes.has_backlog)
 
     # Work in.
@@ -124,13 +130,15 @@ class Engine:
     # News out.
 
     @contextlib.contextmanager
-    def listening(self, listener: Callable[[Token], None]) -> Iterator[None]:
+    def listening(self, listener: Callable[[Token], None], *, to_every_write: bool = False) -> Iterator[None]:
         """It is told of every token that converges meanwhile, once that is stored. It must not block."""
-        self._writer.announcer.listeners.append(listener)
+        announcer = self._writer.announcer
+        listeners = announcer.write_listeners if to_every_write else announcer.listeners
+        listeners.append(listener)
         try:
             yield
         finally:
-            self._writer.announcer.listeners.remove(listener)
+            listeners.remove(listener)
 
     async def published(self, marks: Sequence[tuple[str, str]]) -> None:
         await self._writer.published(marks)
@@ -139,6 +147,7 @@ class Engine:
         return Load(
             platforms=self._passes.counters,
             tokens_converged=self._writer.announcer.converged,
+            changes=dict(self._writer.noticer.counts),
             paused=self._pools.pauses(),
             profiles_waiting=self._intake.profiles_waiting,
             targets_held=self._lock.held,
@@ -183,6 +192,7 @@ class Engine:
         await self.context.lull.wait()
         await self.context.treasury.write_out()
         await self._pools.controls.store()
+        await self._writer.announcer.list_finished()
         for companion in self._companions:
             await companion.close()
 

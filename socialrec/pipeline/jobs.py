@@ -15,7 +15,7 @@ from socialrec.platforms.links import classify
 
 
 class Way(Enum):
-    """The ways in. All but FILL take what is `pending`, an `error` that is due, and what has become possible."""
+    """The ways in. Most take what is `pending`, an `error` that is due, and what has become possible."""
 
     RECORD = auto()
     """A user's rows, which also mend stored tokens."""
@@ -31,22 +31,25 @@ class Way(Enum):
     """Stored tokens whose first profile is still owed parts, their history included."""
     FILL = auto()
     """Only the parts that settled entries are owed. What it cannot do leaves nothing undone."""
+    LOOK = auto()
+    """A second look: the profile, and every entry that can be looked at. What it cannot do leaves nothing undone."""
 
 
 class Pace(Enum):
     """Whether a job goes before others, and whether a part-filled batch may wait for more of its input."""
 
-    BULK = False, False
-    AWAITED = True, False
-    LIVE = True, True
-    BACKGROUND = False, True
+    BULK = 0, False
+    AWAITED = 1, False
+    LIVE = 1, True
+    BACKGROUND = 0, True
+    SPARE = -1, True
+    """A second look, which takes only what no other work wants."""
 
-    def __init__(self, is_urgent: bool, is_endless: bool) -> None:
-        self.is_urgent = is_urgent
+    def __init__(self, rank: int, is_endless: bool) -> None:
+        self.rank = rank
+        self.is_urgent = rank > 0
+        self.is_spare = rank < 0
         self.is_endless = is_endless
-
-
-_OVER_STORED_TOKENS = frozenset({Way.RETRY, Way.REOPEN, Way.COMPLETE, Way.FILL})
 
 
 @attrs.frozen
@@ -95,17 +98,24 @@ class Job:
     _open: int = attrs.field(default=1, init=False)
 
     @property
-    def is_timers(self) -> bool:
-        """Nobody asked for its work, so it keeps to what each token's own run allowed."""
-        return self.pace is Pace.BACKGROUND and self.way in _OVER_STORED_TOKENS
+    def is_over_stored_tokens(self) -> bool:
+        return self.way in (Way.RETRY, Way.REOPEN, Way.COMPLETE, Way.FILL, Way.LOOK)
 
     @property
-    def is_idle(self) -> bool:
-        """Whether nothing is open but its input."""
-        return self._open <= 1
+    def is_timers(self) -> bool:
+        """Nobody asked for its work, so it keeps to what each token's own run allowed."""
+        return self.pace in (Pace.BACKGROUND, Pace.SPARE) and self.is_over_stored_tokens
+
+    @property
+    def in_hand(self) -> int:
+        """The tokens and entries that are open, while its input is."""
+        return self._open - 1
+
+    def pace_for(self, entry: Entry) -> Pace:
+        return Pace.SPARE if entry.is_from_look and self.is_timers else self.pace
 
     def budget_for(self, token: Token) -> str | None:
-        return token.budget if self.budget is None and self.way in _OVER_STORED_TOKENS else self.budget
+        return token.budget if self.budget is None and self.is_over_stored_tokens else self.budget
 
     def catalog_for(self, token: Token, catalog: Catalog) -> Catalog:
         return catalog.within(token.consent) if self.is_timers else catalog
@@ -115,11 +125,17 @@ class Job:
         is_due = entry.due_at is None or entry.due_at <= now
         if self.way is Way.FILL:
             return catalog.is_owed(entry, now) and (is_due or not self.is_timers)
+        if self.way is Way.LOOK and not (entry.is_from_look and status is Status.PENDING):
+            is_in_hand = status is Status.PENDING and not entry.reason
+            link = classify(entry.final_url)
+            return not is_in_hand and link.target is not None and catalog.is_possible(link, is_spare=True)
         if status is Status.PENDING or status in self.reopen or (status is Status.OK and self.way is Way.REFRESH):
             return True
         if status is Status.ERROR:
             return is_due
-        return status in NOT_TRIED and catalog.is_possible(classify(entry.final_url))
+        return status in NOT_TRIED and catalog.is_possible(
+            classify(entry.final_url), is_spare=self.pace_for(entry).is_spare
+        )
 
     def add(self) -> None:
         self._open += 1

@@ -1,21 +1,17 @@
 """As of when a token is shown."""
 
-import re
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from socialrec.errors import InputError
 from socialrec.inputs import to_time
+from socialrec.model.time import LONGEST_SPAN, span_in
 
 AsOf = timedelta | datetime | Literal["now"] | None
 """So long after each launch, a time, the latest of everything, or with None each link as the token met it."""
 
 EVER = datetime(9999, 1, 1, tzinfo=UTC)
 NEVER = datetime(1, 1, 1, tzinfo=UTC)
-
-_SPAN = re.compile(r"(\d{1,9}(?:\.\d{1,3})?) ?([smhd])", re.ASCII)
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_LONGEST = timedelta(days=100 * 365)
 
 
 def to_as_of(value: AsOf | str) -> AsOf:
@@ -24,8 +20,8 @@ def to_as_of(value: AsOf | str) -> AsOf:
         text = value.strip().lower()
         if text == "now":
             return "now"
-        if span := _SPAN.fullmatch(text):
-            return timedelta(seconds=min(float(span[1]) * _SECONDS[span[2]], _LONGEST.total_seconds()))
+        if (span := span_in(text)) is not None:
+            return span
         try:
             time = to_time(value) if "-" in text[1:] else None
         except InputError:
@@ -36,7 +32,7 @@ def to_as_of(value: AsOf | str) -> AsOf:
     if isinstance(value, timedelta):
         if value < timedelta():
             raise InputError("`as of` cannot be before the launch")
-        return min(value, _LONGEST)
+        return min(value, LONGEST_SPAN)
     return value.replace(tzinfo=UTC) if value and not value.tzinfo else value
 
 

@@ -1,12 +1,11 @@
 """The NameSilo alert: the first consumer of our own event, which posts to Slack once for each token."""
 
 import logging
-import re
 from collections import defaultdict
+from datetime import timedelta
 
-import attrs
-
-from actors import RateChannel
+from socialrec.alerts.matching import is_recent
+from socialrec.alerts.webhooks import SLACK, Failure, Webhook
 from socialrec.broker.address import BrokerAddress
 from socialrec.broker.channel import Channel, Delivery
 from socialrec.broker.connection import Connection
@@ -14,28 +13,17 @@ from socialrec.broker.messages import address_in
 from socialrec.broker.relay import declare_events
 from socialrec.broker.topology import EVENT_EXCHANGE, EVENT_KEY, alert_queue
 from socialrec.errors import InputError
-from socialrec.model import Document
-from socialrec.net import NetError, Refused
 from socialrec.pipeline.context import Context
-from socialrec.pipeline.providers.gate import HEADROOM
 from socialrec.reports.reading import read_facts
 from socialrec.reports.seen import Seen
-from socialrec.service.alert_rule import is_recent, is_suspect, slack_payload
+from socialrec.service.alert_rule import is_suspect, lines_about
 from socialrec.store.events import alerted_among, note_alerted
 from socialrec.store.tokens import read_tokens
 
 log = logging.getLogger(__name__)
 
 _PREFETCH = 100
-_POST_SECONDS = 10
-_LONGEST_PAUSE = 300
-_ERROR_CODE = re.compile(rb"[a-z_]{1,60}")
-
-
-@attrs.frozen
-class _Failure:
-    reason: str
-    is_passing: bool
+_EVER_HOURS = 10**6
 
 
 class AlertConsumer:
@@ -46,8 +34,7 @@ class AlertConsumer:
         self.queue = alert_queue(settings)
         self.connection = Connection("alert", context.database.bridge, address)
         self._context = context
-        self._webhook = webhook
-        self._rate = RateChannel(settings.rates.get("slack", 1) * HEADROOM * settings.speedup)
+        self._webhook = Webhook(context.http, settings, webhook, SLACK)
 
     async def run(self) -> None:
         await self.queue.keep(self.connection, self._declare, self._consume)
@@ -71,11 +58,11 @@ class AlertConsumer:
     async def _handle(self, channel: Channel, events: list[tuple[str, Delivery]]) -> None:
         unsent, is_down = await self._unsent({address for address, _ in events}), False
         for address, delivery in events:
-            if (payload := unsent.pop(address, None)) is None:
+            if (lines := unsent.pop(address, None)) is None:
                 self.queue.finish(channel, delivery, "no_alert")
             elif is_down:
                 await self.queue.postpone(channel, delivery, delivery.body)
-            elif (failure := await self._post(payload)) is None:
+            elif (failure := await self._post(lines)) is None:
                 await note_alerted(self._context.database, address, self._context.clock())
                 self.queue.finish(channel, delivery, "alerted")
             elif is_down := failure.is_passing:
@@ -84,11 +71,12 @@ class AlertConsumer:
             else:
                 await self.queue.set_aside(channel, delivery, failure.reason)
 
-    async def _unsent(self, addresses: set[str]) -> dict[str, Document]:
-        """The payload of each token that deserves an alert and has had none."""
+    async def _unsent(self, addresses: set[str]) -> dict[str, list[str]]:
+        """The message about each token that deserves an alert and has had none."""
         database, settings, now = self._context.database, self._context.settings, self._context.clock()
+        span = timedelta(hours=min(settings.alert_launch_hours, _EVER_HOURS))
         stored = (await read_tokens(database, addresses)).values()
-        tokens = {token.address: token for token in stored if token.entries and is_recent(token, settings, now)}
+        tokens = {token.address: token for token in stored if token.entries and is_recent(token, now, span)}
         alerted = await alerted_among(database, tokens)
         unsent = [token for token in tokens.values() if token.address not in alerted]
         suspects: dict[str, dict[str, Seen]] = defaultdict(dict)
@@ -96,17 +84,8 @@ class AlertConsumer:
             for site in [site for entry in facts.entries for site in (entry.own, entry.subject) if site]:
                 if facts.launched_at and is_suspect(site, facts.launched_at, settings):
                     suspects[facts.address].setdefault(site.data["domain"], site)
-        return {address: slack_payload(tokens[address], [*sites.values()]) for address, sites in suspects.items()}
+        return {address: lines_about(tokens[address], [*sites.values()]) for address, sites in suspects.items()}
 
-    async def _post(self, payload: Document) -> _Failure | None:
-        """The webhook's URL is its secret, so a failure quotes neither it nor a reply that could hold it."""
-        await self._rate.acquire()
-        try:
-            reply = await self._context.http.request("POST", self._webhook, json=payload, seconds=_POST_SECONDS)
-        except NetError as error:
-            return _Failure(f"Slack cannot be reached ({error.reason})", not isinstance(error, Refused))
-        if reply.status == 200:
-            return None
-        self._rate.defer(min(reply.retry_after or 0, _LONGEST_PAUSE))
-        code = f" {reply.body.decode()}" if _ERROR_CODE.fullmatch(reply.body) else ""
-        return _Failure(f"Slack answered {reply.status}{code}", reply.status in (408, 429) or reply.status >= 500)
+    async def _post(self, lines: list[str]) -> Failure | None:
+        await self._webhook.wait_for_turn()
+        return await self._webhook.post(lines)

@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from socialrec import inspector
 from socialrec.errors import SocialrecError
 from socialrec.model import Document
+from socialrec.service import stream
 from socialrec.service.access import OPEN_PATHS, Access
 from socialrec.service.data_routes import data_routes
 from socialrec.service.metrics import render_metrics
@@ -32,7 +33,7 @@ _READ_SECONDS = 30
 
 def make_app(parts: Parts, *, on_loopback: bool) -> Starlette:
     database, settings = parts.context.database, parts.context.settings
-    routes = [*_status_routes(parts), *data_routes(database), *work_routes(parts)]
+    routes = [*_status_routes(parts), *data_routes(database), stream.stream_route(database), *work_routes(parts)]
     described = _describe(routes)
 
     async def openapi(_: Request) -> Response:
@@ -92,7 +93,9 @@ class _Impatient:
             await self._app(scope, receive, send)
             return
         if not self._database.away:
-            with trio.move_on_after(float("inf") if scope["method"] == "POST" else _READ_SECONDS):
+            with trio.move_on_after(
+                float("inf") if scope["method"] == "POST" or scope["path"] == stream.PATH else _READ_SECONDS
+            ):
                 await self._app(scope, receive, send)
                 return
         await error_reply(503, "MongoDB does not answer", {"Retry-After": "5"})(scope, receive, send)

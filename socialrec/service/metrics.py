@@ -51,6 +51,11 @@ def _recording(parts: Parts) -> Iterator[Metric]:
         samples = [([platform], getattr(own, field)) for platform, own in statistics.platforms.items()]
         yield _metric(name, meaning, ["platform"], samples)
     yield _single("tokens_converged_total", "Tokens that have converged.", statistics.tokens_converged)
+    for name, label, meaning, counts in (
+        ("second_looks_total", "outcome", "Second looks, made or merged into the next.", statistics.second_looks),
+        ("changes_total", "kind", "Changes that this worker has found.", statistics.changes),
+    ):
+        yield _metric(name, meaning, [label], [([key], count) for key, count in counts.items()])
     paused = [(labels, 1) for labels in statistics.paused.items()]
     yield _metric("provider_paused", "Present while a provider is paused.", ["provider", "reason"], paused)
     yield _single("writes_waiting", "Writes that wait for the writer.", statistics.writes_waiting)

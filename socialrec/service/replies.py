@@ -9,10 +9,11 @@ from starlette.responses import Response
 from socialrec.errors import UpstreamError, UsageError
 from socialrec.jsonable import to_json
 
+SAFE_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
 
 def json_reply(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    safe = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-    return Response(to_json(value), status, safe | dict(headers or {}), "application/json")
+    return Response(to_json(value), status, SAFE_HEADERS | dict(headers or {}), "application/json")
 
 
 def error_reply(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:

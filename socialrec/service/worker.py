@@ -6,8 +6,6 @@ import trio
 
 from actors import plain_errors
 from socialrec.api.recorder import open_recorder
-from socialrec.api.watching import Watch
-from socialrec.pipeline.jobs import Job, Pace, Way
 from socialrec.service.access import is_loopback
 from socialrec.service.app import make_app
 from socialrec.service.listening import listen, serve_http, url_of
@@ -32,8 +30,7 @@ async def run_worker(
             nursery.start_soon(serve_http, app, listener)
             nursery.start_soon(recorder.run_retry_timer, settings.timer_seconds)
             if watch:
-                jobs = (Job(Way.FEED, pace, settings.policy.job) for pace in (Pace.LIVE, Pace.BACKGROUND))
-                nursery.start_soon(Watch(recorder.engine, *jobs).run)
+                nursery.start_soon(recorder.watch)
             for part in (*parts.consumers, parts.jobs, parts.pace):
                 nursery.start_soon(part.run)
             try:

@@ -33,6 +33,7 @@ class Reading:
     """Parts that are read only if the token's own JSON cannot be, and it has no links by then."""
     with_history: bool = False
     is_urgent: bool = False
+    is_spare: bool = False
 
     row: TokenRow | None = attrs.field(default=None, init=False)
     """Of the last step alone."""
@@ -74,8 +75,9 @@ class Reading:
 
     def follow(self, part: str, row: TokenRow) -> None:
         """Take up the further parts that a row names."""
-        if row.uri and (row.uri != self.uri or METADATA not in self.tried):
+        if row.uri and part != METADATA and (row.uri != self.uri or METADATA not in self.tried):
             self.uri = row.uri
+            self.tried.discard(METADATA)
             self._add([METADATA])
         if part == CHAIN and row.launchpad == LAUNCHPAD and "launched_at" not in row.on_chain:
             self._add([HISTORY])

@@ -1,5 +1,6 @@
 """Asks one upstream for JSON: at its pace, and through its passing failures."""
 
+import copy
 import math
 import time
 from collections.abc import Callable, Mapping
@@ -44,6 +45,13 @@ class Paces:
         self.settings = settings
         self._claims = claims
         self._paces: dict[str, Pace] = {}
+        self.is_spare = False
+
+    def spare(self) -> Paces:
+        """The same limits, for clients that take only what nobody else wants."""
+        spare = copy.copy(self)
+        spare.is_spare = True
+        return spare
 
     def of(self, name: str, rate: float) -> Pace:
         if name not in self._paces:
@@ -71,6 +79,7 @@ class Upstream:
         self._secrets = secrets
         self._if_refused = if_refused
         self._pace = pace
+        self._is_spare = paces.is_spare
 
     async def ask(
         self,
@@ -82,7 +91,7 @@ class Upstream:
     ) -> object:
         """The reply to a GET, or to a POST of `body`. `read` may raise Passing. No error quotes the reply."""
         for backoff in (*_BACKOFF, None):
-            await self._pace.rate.acquire(urgent=urgent)
+            await (self._pace.rate.acquire_spare() if self._is_spare else self._pace.rate.acquire(urgent=urgent))
             self._check_open()
             try:
                 return read(await self._attempt(path, body))

@@ -45,7 +45,7 @@ _LATEST, _RANGE, _TRANSACTIONS, _FRAMES = "latest_launches", "launches_in_range"
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 30
 _LONGEST_PAUSE = 120
 _STRAGGLER_SECONDS = 3
-"""How long tokens that all have links wait for the other upstreams."""
+"""How long tokens that have all got their first links wait for the other upstreams."""
 
 Client = Accounts | Jupiter | DexScreener | SolanaTracker
 
@@ -70,7 +70,7 @@ class Upstreams:
     ) -> None:
         """`own` is a user's source of profiles, which then replaces ours."""
         self.documents = Documents(http, settings, clock)
-        self._http = http
+        self._http, self._to_node = http, http.to_own_server(settings.solana_rpc_url)
         self._settings = settings
         self._clock = clock
         self._paces = Paces(settings, claims)
@@ -114,10 +114,12 @@ class Upstreams:
         asked = {part: [each for each in readings if part in each.todo] for part in parts}
         answers = {part: _Answer(self._tape(part)) for part in parts}
 
+        paces = self._paces.spare() if readings[0].is_spare else self._paces
+
         async def ask(part: str) -> None:
-            await self._ask(part, list(dict.fromkeys(each.address for each in asked[part])), answers[part])
+            await self._ask(part, list(dict.fromkeys(each.address for each in asked[part])), answers[part], paces)
             linked = {row.address for answer in answers.values() for row in answer.rows if row.links}
-            if all(each.address in linked for each in readings):
+            if all(each.address in linked and not each.has_links for each in readings):
                 nursery.cancel_scope.deadline = trio.current_time() + _STRAGGLER_SECONDS
 
         with plain_errors():
@@ -142,14 +144,14 @@ class Upstreams:
             for part, answer in answers.items()
         ]
 
-    async def _ask(self, part: str, addresses: list[str], answer: _Answer) -> None:
+    async def _ask(self, part: str, addresses: list[str], answer: _Answer, paces: Paces) -> None:
         if self._own:
             try:
                 answer.rows, answer.answered = list(await self._own.read(addresses)), set(addresses)
             except UpstreamError as error:
                 answer.problem = str(error)
             return
-        client, failures = client_of(part, answer.tape, self._paces), self._failures[part]
+        client, failures = client_of(part, answer.tape, paces), self._failures[part]
         for batch in batches(addresses, client.batch):
             sent_at = trio.current_time()
             if failures.is_open:
@@ -248,14 +250,14 @@ class Upstreams:
 
     def node(self, *, urgent: bool = False) -> Node:
         """Its replies are not stored."""
-        return Node(self._http.to_own_server(), self._paces, urgent=urgent)
+        return Node(self._to_node, self._paces, urgent=urgent)
 
     def client(self, part: str) -> Client:
         return client_of(part, self._tape(part), self._paces)
 
     def _tape(self, part: str) -> Tape:
         if part == CHAIN:
-            return Tape(self._http.to_own_server(), self._clock, shown_url=self._settings.shown_rpc_url)
+            return Tape(self._to_node, self._clock, shown_url=self._settings.shown_rpc_url)
         return Tape(self._http, self._clock)
 
     def _reply(self, tape: Tape, kind: str, addresses: Iterable[str] = ()) -> Reply | None:

@@ -126,6 +126,18 @@ class Database:
 
         return await self.run(operation) if documents else set()
 
+    async def insert_in_order(self, collection: str, documents: Sequence[Document]) -> int:
+        """Insert the documents up to the first that is there already, and count them."""
+
+        async def operation(db: AsyncDatabase[Document]) -> int:
+            try:
+                await db[collection].insert_many(documents)
+            except BulkWriteError as error:
+                return min(_duplicates(error))
+            return len(documents)
+
+        return await self.run(operation) if documents else 0
+
     async def change(self, collection: str, changes: Sequence[Change]) -> int:
         """Apply the changes, and count the documents that they matched or made."""
 

@@ -12,6 +12,7 @@ from pymongo import UpdateOne
 
 from socialrec.jsonable import iso
 from socialrec.model import Document
+from socialrec.store.changes import last_change_id
 from socialrec.store.database import Database
 
 Position = tuple[datetime, str]
@@ -26,7 +27,15 @@ async def are_events_owed(database: Database) -> bool:
 
 async def start_owing_events(database: Database) -> None:
     """From now on every process marks the tokens that converge, whether or not it knows of a broker."""
-    await database.insert("meta", [{"_id": "events"}])
+    await database.insert("meta", [{"_id": "events"}, {"_id": "changes", "published": await last_change_id(database)}])
+
+
+async def last_published_change(database: Database) -> int:
+    return int((await database.find_one("meta", {"_id": "changes"}) or {"published": 0})["published"])
+
+
+async def note_published_change(database: Database, id: int) -> None:
+    await database.change("meta", [UpdateOne({"_id": "changes"}, {"$max": {"published": id}})])
 
 
 async def clear_events(database: Database, marks: Sequence[tuple[str, str]]) -> None:
@@ -85,13 +94,6 @@ async def _by_mark(database: Database, query: Document, limit: int) -> list[Docu
     return await database.run(
         lambda db: db.tokens.find(query, {"event": 1}, sort=order, hint=order, limit=limit).to_list()
     )
-
-
-async def claim_sweep(database: Database, run: str, seconds: float) -> bool:
-    """Become or stay, for so long, the one run that publishes what others have left."""
-    free = {"$or": [{"sweeper": run}, {"$expr": {"$lte": ["$sweeper_until", "$$NOW"]}}]}
-    claim = {"sweeper": run, "sweeper_until": {"$add": ["$$NOW", int(seconds * 1000)]}}
-    return bool(await database.change("meta", [UpdateOne({"_id": "events", **free}, [{"$set": claim}])]))
 
 
 async def recorded_page(

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from datetime import datetime
 from functools import partial
 from typing import cast
@@ -21,9 +21,11 @@ _OBJECTS_AND_SERIES = (*COLLECTION_OF.values(), "metric_series")
 _END = "\0"
 _Merge = Callable[[Document | None, Placed], Document]
 _Sightings = dict[str, list[Placed]]
+BeforeReplacing = Callable[[list[tuple[Document, Document]]], Awaitable[None]]
 
 
-async def write_objects(database: Database, rows: Iterable[Placed]) -> None:
+async def write_objects(database: Database, rows: Iterable[Placed], before_replacing: BeforeReplacing) -> None:
+    """`before_replacing` is given the accounts and venues that are about to change, as they are and will be."""
     tables: dict[str, _Sightings] = defaultdict(lambda: defaultdict(list))
     for placed in sorted(rows, key=lambda placed: placed.observed_at):
         row = placed.row
@@ -33,16 +35,14 @@ async def write_objects(database: Database, rows: Iterable[Placed]) -> None:
         seen.append(placed)
         if "metrics_latest" in row.fields:
             tables["metric_series"][row.id].append(placed)
-    await together(
-        *(
-            partial(_merge_into, database, name, table, merge_series if name == "metric_series" else merge_row)
-            for name, table in tables.items()
-        )
-    )
+    await together(*(partial(_merge_into, database, name, table, before_replacing) for name, table in tables.items()))
 
 
-async def _merge_into(database: Database, collection: str, table: _Sightings, merge: _Merge) -> None:
+async def _merge_into(
+    database: Database, collection: str, table: _Sightings, before_replacing: BeforeReplacing
+) -> None:
     """Read, merge, and write on condition that the row is as it was read; again for those that were not."""
+    merge: _Merge = merge_series if collection == "metric_series" else merge_row
     while table:
         stored = await database.by_id(collection, table)
         new: list[Document] = []
@@ -54,6 +54,8 @@ async def _merge_into(database: Database, collection: str, table: _Sightings, me
             if document and document is not before:
                 document["rev"] = before["rev"] + 1 if before else 0
                 (changed if before else new).append(document)
+        if changed and collection in ("accounts", "venues"):
+            await before_replacing([(stored[row["_id"]], row) for row in changed])
         lost = [new[position] for position in await database.insert(collection, new)]
         changes = [ReplaceOne({"_id": row["_id"], "rev": row["rev"] - 1}, row) for row in changed]
         if await database.change(collection, changes) < len(changes):

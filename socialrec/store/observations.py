@@ -159,6 +159,13 @@ async def observations_of(database: Database, target_ids: Sequence[str]) -> list
     return sorted(decoded.values(), key=lambda observation: (observation.observed_at, observation.id))
 
 
+async def latest_of(database: Database, last: Observation, most: int) -> list[Observation]:
+    """Those of its target and spelling up to this one, oldest first."""
+    query = {"target": last.target.id, "observed_at": {"$lte": last.observed_at}, "spelling": last.spelling}
+    found = await database.find("observations", query, sort=BY_TARGET, limit=most)
+    return list((await _decoded(database, {document["_id"]: document for document in reversed(found)})).values())
+
+
 async def _decoded(database: Database, documents: dict[str, Document]) -> dict[str, Observation]:
     originals = {same for document in documents.values() if (same := document.get("same_as"))}
     same = documents | await database.by_id("observations", originals - documents.keys())

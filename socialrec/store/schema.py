@@ -47,6 +47,12 @@ INDEXES = {
     "metric_series": [IndexModel("object_id")],
     "observations": [IndexModel(BY_TARGET)],
     "replies": [IndexModel("paid_for", sparse=True)],
+    "changes": [IndexModel(["subject", "at"]), IndexModel(["at", "_id"]), IndexModel("addresses")],
+    "finished": [IndexModel("last"), IndexModel("followed_at", expireAfterSeconds=7 * 86400)],
+    "notices": [
+        IndexModel(["rule", "due_at"], partialFilterExpression={"due_at": {"$exists": True}}),
+        IndexModel("at", expireAfterSeconds=30 * 86400),
+    ],
     "parcels": [IndexModel("budget")],
     "jobs": [IndexModel("started_at", expireAfterSeconds=30 * 86400)],
     "signatures": [IndexModel("at", expireAfterSeconds=30 * 86400)],

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from pymongo import UpdateMany, UpdateOne
@@ -108,6 +108,7 @@ def _to_entry(entry: Document) -> Entry:
         tuple(get("owed", ())),
         get("owed_since"),
         (*traits, *[(late["key"], late["since"]) for late in get("late_traits", ())]),
+        "from_look" in entry,
     )
 
 
@@ -130,6 +131,7 @@ def _from_entry(entry: Entry) -> Document:
         ("subtype", entry.subtype),
         ("owed", entry.owed),
         ("owed_since", entry.owed_since),
+        ("from_look", entry.is_from_look),
         ("traits", [key for key, since in entry.traits if not since]),
         ("late_traits", [{"key": key, "since": since} for key, since in entry.traits if since]),
     ):
@@ -278,6 +280,33 @@ def tokens_owed_profile(database: Database, due_by: datetime | None, *, only_his
         "profile_owed": [HISTORY] if only_history else {"$ne": [HISTORY]},
     }
     return _pages_by_address(database, query)
+
+
+def tokens_launched_since(database: Database, launched: datetime, recorded: datetime, *, unconverged: bool) -> Pages:
+    """Those that have also converged since `recorded`, and with `unconverged` those that have not at all."""
+    ways = [{"social_recorded_at": {"$gte": recorded}}, *([UNCONVERGED] if unconverged else [])]
+    return _pages(database, {LAUNCH: {"$gte": launched}, "$or": ways})
+
+
+def _stored_within(span: timedelta, launches: Query) -> Query:
+    due_at = {"$add": [f"${LAUNCH}", span // timedelta(milliseconds=1)]}
+    return {LAUNCH: launches, "$expr": {"$lt": ["$stored_at", due_at]}}
+
+
+async def stored_within(
+    database: Database, span: timedelta, after: datetime, up_to: datetime, about: int
+) -> tuple[list[str], datetime]:
+    """The next launches that were stored within a span of their launch, and the time up to which these are all."""
+    query = _stored_within(span, {"$gt": after, "$lte": up_to})
+    found = await database.find("tokens", query, {LAUNCH: 1}, sort=[(LAUNCH, 1)], limit=about)
+    if len(found) == about:
+        up_to = found[-1][LAUNCH]
+        found += await database.find("tokens", _stored_within(span, {"$eq": up_to}), {LAUNCH: 1})
+    return list(dict.fromkeys(each["_id"] for each in found)), max(after, up_to)
+
+
+async def count_stored_within(database: Database, span: timedelta, after: datetime, up_to: datetime) -> int:
+    return await database.count("tokens", _stored_within(span, {"$gt": after, "$lte": up_to}))
 
 
 class Alike(NamedTuple):

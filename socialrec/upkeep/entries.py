@@ -40,7 +40,7 @@ class EntryRebuilder:
         self._rules = Rules.of(catalog.settings)
         self._clock = clock
         self._revised = revised
-        self._announcer = Announcer(database)
+        self._announcer = Announcer(database, clock)
 
     async def restore(self, addresses: Sequence[str]) -> int:
         """Store again, from the observations of their profiles, those of these tokens whose rows are missing."""

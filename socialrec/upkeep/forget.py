@@ -8,6 +8,7 @@ from socialrec.model.observations import cause_of
 from socialrec.model.profiles import profile_target
 from socialrec.store import Database, graph, observations, tokens
 from socialrec.store.awaited import drop_awaited
+from socialrec.store.changes import forget_in_changes
 from socialrec.upkeep.objects import REMOVED, rebuild_objects
 from socialrec.upkeep.revised import Revised
 
@@ -33,6 +34,7 @@ async def forget(database: Database, addresses: Sequence[str]) -> Forgotten:
         await observations.forget_causes(
             database, looked_at, [cause_of(address, entry.url) for address, entry in entries]
         )
+        await forget_in_changes(database, page)
         await tokens.delete_tokens(database, page)
         changes = await rebuild_objects(database, Revised(database), list({link["object_id"] for link in links}))
         known = stored.keys() | {link["token_address"] for link in links}

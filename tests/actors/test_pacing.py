@@ -97,3 +97,22 @@ async def test_cancelling_a_supervisor_is_no_failure(autojump_clock):
     with trio.move_on_after(5) as scope:
         await supervise(trio.sleep_forever, restart_on=(Exception,), report=lambda *r: reports.append(r))
     assert scope.cancelled_caught and not reports
+
+
+async def test_spare_permits_take_half_the_rate_and_delay_nobody(autojump_clock):
+    rate, spare, first = RateChannel(1), [], []
+
+    async def take_spare():
+        while True:
+            await rate.acquire_spare()
+            spare.append(trio.current_time())
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(take_spare)
+        await trio.sleep_until(4.25)
+        for _ in range(3):
+            await rate.acquire()
+            first.append(trio.current_time())
+        await trio.sleep_until(11)
+        nursery.cancel_scope.cancel()
+    assert (spare, first) == ([0, 2, 4, 8, 10], [4.25, 5, 6])

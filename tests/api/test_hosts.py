@@ -67,3 +67,36 @@ def test_cancelled_asyncio_host_stops_the_recorder_and_leaves_the_rest_pending(s
     db = mongo[settings.database]
     assert db.tokens.find_one()["social_urls"][0]["status"] == "pending"
     assert db.runs.find_one()["ended_at"]
+
+
+def test_a_blocking_host_has_blocks_iterators_and_the_readers_methods(settings):
+    rows = [token(SEARCH) for _ in range(300)]
+    with BlockingRecorder(settings) as recorder:
+        with recorder.news() as news, recorder.stream(rows) as results:
+            assert len(list(results)) == 300
+            first, position, second = next(news), news.position, next(news)
+        with recorder.news(position) as news:
+            assert next(news) == second != first
+        assert len(list(recorder.export("entries"))) == 300 and list(recorder.changes()) == []
+        assert recorder.token(rows[0]["address"]).converged and not recorder.verify().violations
+        with pytest.raises(InputError), recorder.news("nowhere"):
+            pass
+        with pytest.raises(InputError):
+            list(recorder.export("no such table"))
+
+
+def test_an_asyncio_host_has_them_too_and_can_give_an_async_iterable(settings):
+    async def rows():
+        for _ in range(3):
+            await asyncio.sleep(0)
+            yield token(SEARCH)
+
+    async def host():
+        async with AsyncioRecorder(settings) as recorder, recorder.news() as news:
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(anext(news), 0.01)
+            assert (await recorder.record_many(rows())).converged == 3
+            told = {(await anext(news)).address for _ in range(3)}
+            assert told == {row["address"] async for row in recorder.export()}
+
+    asyncio.run(host())

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,10 +13,10 @@ import trio
 
 from socialrec import Policy, Settings
 from socialrec.platforms import all_keys
-from socialrec.sandbox.facts import Page
+from socialrec.sandbox.facts import Page, Token
 from socialrec.sandbox.samples import sample_tokens
 from tests.support.reading import launch
-from tests.support.world import token, write_tokens
+from tests.support.world import eventually, new_address, token, write_tokens
 
 ROOT = Path(__file__).parents[2]
 
@@ -99,3 +100,24 @@ def test_every_link_between_pages_leads_somewhere():
     pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
     links = [(page, link) for page in pages for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())]
     assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+async def test_following_guide(world, tmp_path):
+    _install, script = blocks("guides/following.md", "sh")[0].split("\n", 1)
+    await world.sandbox.configure(launch_seconds=None)
+    environment = world.environment() | {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin"}
+    command = ["sh", "-c", script.replace("socialrec watch", "exec socialrec watch")]
+    process = await trio.lowlevel.open_process(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE)
+    try:
+        await world.sandbox.wait_for_requests("solana", 2)
+        first, second = new_address(), new_address()
+        for address in (first, second):
+            await trio.sleep(1.1)  # The chain's clock counts seconds.
+            await world.sandbox.script(Token(address, created_at=world.clock(), twitter="https://twitter.com/Frog"))
+        [message] = await eventually(world.sandbox.slack_messages)
+        await eventually(lambda: world.db.tokens.count_documents({"social_recorded_at": {"$ne": None}}) == 2)
+    finally:
+        process.terminate()
+    assert second in message["text"] and "account_reused 1" in message["text"]
+    lines = b"".join([chunk async for chunk in process.stdout]).decode().splitlines()
+    assert first in lines[0] and second in lines[1] and "account_reused 1" in lines[1] and await process.wait() == 0

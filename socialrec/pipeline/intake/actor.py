@@ -25,6 +25,7 @@ from socialrec.store.tokens import read_tokens
 
 CHUNK = 500
 _EXPANSIONS_AT_ONCE = 1000
+_READING_AGAIN = (Way.REFRESH, Way.LOOK)
 
 
 @attrs.define(eq=False)
@@ -100,7 +101,7 @@ class Intake:
         arrivals = [self._arrive(_Arrival(job, row, now, listed_in)) for row in rows]
         self._nursery.start_soon(take)
         await taken.wait()
-        if not job.pace.is_urgent:
+        if not job.pace.rank:
             await self._readers.wait_for_room(*(Step if job.way is Way.COMPLETE else (Step.BATCH, Step.METADATA)))
 
     async def wait_stored(self) -> None:
@@ -109,7 +110,9 @@ class Intake:
 
     def _arrive(self, arrival: _Arrival) -> _Arrival:
         arrival.job.add()
-        self._lull.hold()
+        arrival.holds_lull = not arrival.job.pace.is_spare
+        if arrival.holds_lull:
+            self._lull.hold()
         return arrival
 
     async def _gather_singles(self) -> None:
@@ -126,13 +129,13 @@ class Intake:
             job, row = arrival.job, arrival.given
             token = arrival.stored = stored.get(row.address)
             if token is None or row.address not in job.reading:
-                is_read_again = job.way is Way.REFRESH and arrival not in read_since
+                is_read_again = job.way in _READING_AGAIN and arrival not in read_since
                 arrival.reading = reading_for(self._upstreams, job, row, token, is_read_again=is_read_again)
             if arrival.reading:
                 job.reading.add(row.address)
             if row.links is None and arrival.reading and arrival.reading.step:
                 self._read_on(arrival)
-            elif token is None and job.way is Way.COMPLETE:  # It was forgotten meanwhile.
+            elif token is None and job.is_over_stored_tokens:  # It was forgotten meanwhile.
                 self._leave(arrival)
             elif token is None or arrival.reading or self._may_mend(arrival, token):
                 complete.append(arrival)
@@ -223,8 +226,9 @@ class Intake:
             consent=token.consent if token and job.is_timers else catalog.consent,
             row_digest=digest_of(given) if corrects else None,
             is_stored=token is not None,
-            corrects=[*corrects, "links"] if job.way is Way.REFRESH else corrects,
-            is_kept=bool(arrival.heard),
+            corrects=[*corrects, "links"] if job.way in _READING_AGAIN else corrects,
+            is_kept=bool(arrival.heard) and job.way is not Way.LOOK,
+            is_second_look=job.way is Way.LOOK,
             progress=self._progress(arrival),
         )
 

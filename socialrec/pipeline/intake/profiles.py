@@ -12,6 +12,7 @@ from socialrec.pipeline.writer.profiles import MAX_URLS
 from socialrec.platforms.images import canonical_image, fingerprints
 from socialrec.platforms.links import urls_in_field
 from socialrec.sources import Upstreams
+from socialrec.sources.ipfs import Content
 from socialrec.sources.profiles import merged
 from socialrec.sources.reading import Reading
 
@@ -54,7 +55,7 @@ def reading_for(
         if not (token and token.uri and METADATA not in owed):
             reading.follow(CHAIN, row)
             reading.end_step()
-    elif row.links is not None or (token is None and job.way is Way.COMPLETE):
+    elif row.links is not None or (token is None and job.is_over_stored_tokens):
         return None
     elif token is None or is_read_again:
         reading = upstreams.reading(row.address)
@@ -66,6 +67,11 @@ def reading_for(
         return None
     if token and "launched_at" in token.on_chain:
         reading.tried.add(HISTORY)
+    if job.way is Way.LOOK and token:
+        reading.is_spare, reading.fallbacks = True, ()
+        if token.uri and Content.at(token.uri) and METADATA not in owed:  # Its id is its hash, so it cannot change.
+            reading.uri = token.uri
+            reading.tried.add(METADATA)
     reading.has_links = bool(token and token.entries)
     reading.with_history, reading.is_urgent = job.way is Way.COMPLETE, job.pace.is_urgent
     return reading

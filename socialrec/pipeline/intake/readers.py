@@ -42,9 +42,13 @@ class Readers:
         self._keeper = keeper
         self._tell = tell
         self._nursery = nursery
-        self._queues = {step: Mailbox[Reading](capacity=limits.waiting) for step, limits in _LIMITS.items()}
-        for step in Step:
-            nursery.start_soon(self._work_off, step)
+        self._queues = {
+            (step, is_spare): Mailbox[Reading](capacity=_LIMITS[step].waiting)
+            for step in Step
+            for is_spare in (False, True)
+        }
+        for key in self._queues:
+            nursery.start_soon(self._work_off, *key)
 
     @property
     def waiting(self) -> int:
@@ -55,17 +59,17 @@ class Readers:
         if reading.step is Step.METADATA and reading.is_urgent:
             self._nursery.start_soon(self._step, [reading], None)  # Hosts that hang may hold every place.
         else:
-            self._queues[reading.step].post(reading, urgent=reading.is_urgent)
+            self._queues[reading.step, reading.is_spare].post(reading, urgent=reading.is_urgent)
 
     async def wait_for_room(self, *steps: Step) -> None:
         for step in steps:
-            await self._queues[step].wait_for_room()
+            await self._queues[step, False].wait_for_room()
 
-    async def _work_off(self, step: Step) -> None:
+    async def _work_off(self, step: Step, is_spare: bool) -> None:
         places = Pool(_LIMITS[step].at_once)
         while True:
             await places.acquire()
-            self._nursery.start_soon(self._step, await self._queues[step].take(_LIMITS[step].batch), places)
+            self._nursery.start_soon(self._step, await self._queues[step, is_spare].take(_LIMITS[step].batch), places)
 
     async def _step(self, readings: list[Reading], places: Pool | None) -> None:
         heard = await self._upstreams.advance(readings)

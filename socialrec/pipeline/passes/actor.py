@@ -59,11 +59,11 @@ class _Drawn:
 
 
 def _window(platform: str, job: Job) -> str:
-    return f"{platform} {'live' if job.pace.is_urgent else 'bulk'}"
+    return f"{platform} {'live' if job.pace.is_urgent else 'spare' if job.pace.is_spare else 'bulk'}"
 
 
 def _count_held(job: Job, entry: Entry, change: int) -> None:
-    if job.way is not Way.FILL:
+    if job.way not in (Way.FILL, Way.LOOK):
         job.held += change
         job.not_reopened += change * (entry.status not in UNSETTLED)
 
@@ -74,9 +74,9 @@ class Passes:
     It takes `Admit`s, sends `Question`s to the URL-lock actor and takes its `Answer`s, then sends each `Outcome` to
     the writer and takes its `Written`.
 
-    Each platform has a window for live entries and one for the rest, so a slow platform stalls no other and memory
-    does not grow with the input. What does not fit is stored already, and is read back as places free up. After
-    `stop` nothing more is read back, and those entries stay as they are stored.
+    Each platform has a window for live entries, one for second looks and one for the rest, so a slow platform stalls
+    no other and memory does not grow with the input. What does not fit is stored already, and is read back as places
+    free up. After `stop` nothing more is read back, and those entries stay as they are stored.
     """
 
     def __init__(self, context: Context, lock: UrlLock, writer: Writer) -> None:

@@ -8,7 +8,7 @@ from socialrec.model.observations import cause_of
 from socialrec.model.status import UNSETTLED
 from socialrec.pipeline.catalog import Catalog
 from socialrec.pipeline.jobs import Job, Way
-from socialrec.pipeline.targets.reuse import Asker
+from socialrec.pipeline.targets.reuse import Asker, look_since
 from socialrec.pipeline.writer.entries import Outcome, is_unseen
 from socialrec.platforms.links import classify
 from socialrec.platforms.walking import Walk
@@ -41,16 +41,19 @@ class EntryPass:
         self.walk: Walk
         self._catalog = catalog = job.catalog_for(token, catalog)
         is_reopened = entry.status in job.reopen
+        since = job.since if is_reopened or job.way is Way.REFRESH else None
+        if job.way is Way.LOOK and token.launched_at and entry.status is not Status.PENDING:
+            since = look_since(token.launched_at, started_at, catalog.settings.look_spans)
         self.asker = Asker(
             cause_of(token.address, entry.url),
             entry.stored_at,
             entry.added_at or token.launched_at,
-            since=job.since if is_reopened or job.way is Way.REFRESH else None,
+            since=since,
             missing_since=(job.since or started_at - _SHARED_FOR) if job.way is Way.FILL else None,
             reopened=is_reopened,
             settled=entry.status not in UNSETTLED,
             budget=job.budget_for(token),
-            pace=job.pace,
+            pace=job.pace_for(entry),
             may_pay=catalog.consent.paid,
         )
         self._consent = token.consent if job.is_timers else catalog.consent
@@ -102,5 +105,6 @@ class EntryPass:
             self._consent,
             self._fresh,
             self._fills,
-            self.job.way is Way.FILL and self.entry.status not in UNSETTLED,
+            self.job.way in (Way.FILL, Way.LOOK) and self.entry.status not in UNSETTLED,
+            self.job.way is Way.LOOK and not (self.entry.is_from_look and self.entry.status is Status.PENDING),
         )

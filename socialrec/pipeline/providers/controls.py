@@ -45,10 +45,10 @@ class NoRoom(Exception):
 class Controls:
     """Owns how each route has fared, which it shares with later runs through the store."""
 
-    def __init__(self, context: Context, probe: Callable[[Target, Purse], Awaitable[bool]]) -> None:
+    def __init__(self, context: Context, probe: Callable[[str, Target, Purse], Awaitable[bool]]) -> None:
         self._context = context
         self._probe = probe
-        self._controls = {service: _new_control(service) for service in context.catalog.services.values()}
+        self._controls = {service: _new_control(service) for service in context.catalog.all_services}
         self._latest_ok: dict[Service, Target] = {}
         self._stored: dict[str, Health] = {}
         self._down_at: dict[Service, datetime] = {}
@@ -160,13 +160,13 @@ class Controls:
         latest = self._latest_ok.get(service)
         targets = [target for target in (service.probe, latest if latest != in_doubt else None) if target]
         for target in [*targets, last] if targets and last else targets:
-            if await self._probe(target, purse):
+            if await self._probe(service.provider.name, target, purse):
                 self._changed.set()
                 return True
         if not targets:
             # Another route cannot vouch for this one, but its failure shows that the provider is down.
             targets = self._others_probes(service)[:1]
-            if not targets or await self._probe(targets[0], purse):
+            if not targets or await self._probe(service.provider.name, targets[0], purse):
                 return None
         if service.provider.name not in self.providers_down():
             log.warning(

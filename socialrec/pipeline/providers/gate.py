@@ -38,12 +38,13 @@ class Lane(NamedTuple):
 
 
 class Queue(Batcher[Lane, Lookup]):
-    """The look-ups of one route at one gate."""
+    """The look-ups of one route at one gate. Second looks have one of their own."""
 
-    def __init__(self, gate: Gate, service: Service) -> None:
+    def __init__(self, gate: Gate, service: Service, is_spare: bool) -> None:
         super().__init__(lambda lane: lane.size)
         self.gate = gate
         self.service = service
+        self.is_spare = is_spare
 
     def put(self, lookup: Lookup, *, again: bool) -> None:
         route, is_urgent = self.service.route, lookup.pace.is_urgent
@@ -56,7 +57,7 @@ class Gate:
         """With no host it reads back what was paid for, which no limit and no empty credit may hold up."""
         self.name = f"{provider.name} {host or ''}".strip()
         self.reads_back = host is None
-        self.queues: dict[Service, Queue] = {}
+        self.queues: dict[tuple[Service, bool], Queue] = {}
         """Those that are being worked off."""
         self.breaker = Breaker[Paused](first_wait=_FIRST_PAUSE, longest_wait=_LONGEST_PAUSE)
         self.calls = 0
@@ -89,12 +90,12 @@ class Gate:
         elif trouble.hold is Hold.QUOTA:
             self._read_tier_at = 0
 
-    async def permit(self) -> None:
+    async def permit(self, is_spare: bool = False) -> None:
         if self.reads_back:
             return
         if self._provider.read_rate and self._rate.per_second < float("inf"):
             await self._follow_tier()
-        await self._rate.acquire()
+        await (self._rate.acquire_spare() if is_spare else self._rate.acquire())
 
     async def _follow_tier(self) -> None:
         """Every tier allows one request, so the account is asked only when there is a second."""

@@ -55,6 +55,7 @@ class ProviderPool:
         self._nursery = nursery
         self._report = report
         self._places = Pool(provider.concurrency)
+        self._spare_places = Pool(max(1, provider.concurrency // 2))
         self._gates: dict[str | None, Gate] = {}
         self._sweep_at = _FEW_GATES
         self._queued: dict[Target, tuple[Queue, Lookup]] = {}
@@ -64,9 +65,9 @@ class ProviderPool:
 
     def submit(self, lookup: Lookup, *, again: bool = False) -> None:
         gate = self._gate(lookup.target, reads_back=bool(lookup.intent or lookup.stored_reply))
-        queue = gate.queues.get(lookup.service)
-        if queue is None:
-            queue = gate.queues[lookup.service] = Queue(gate, lookup.service)
+        key = lookup.service, lookup.pace.is_spare
+        if (queue := gate.queues.get(key)) is None:
+            queue = gate.queues[key] = Queue(gate, *key)
             self._nursery.start_soon(self._work_off, queue)
         queue.put(lookup, again=again)
         self._queued[lookup.target] = queue, lookup
@@ -93,7 +94,9 @@ class ProviderPool:
 
     def flush(self, service: Service) -> None:
         """No more can come for this route, so its last batches need not linger."""
-        for queue in [gate.queues[service] for gate in self._gates.values() if service in gate.queues]:
+        for queue in [
+            queue for gate in self._gates.values() for queue in gate.queues.values() if queue.service is service
+        ]:
             for lane in queue.lanes:
                 queue.flush(lane)
 
@@ -140,7 +143,7 @@ class ProviderPool:
                 continue
             await queue.wait_ready()
             await self._start_call(queue)
-        del gate.queues[service]
+        del gate.queues[service, queue.is_spare]
 
     async def _wait_until_open(self, gate: Gate) -> None:
         while gate.breaker.is_open:
@@ -154,13 +157,15 @@ class ProviderPool:
 
     async def _start_call(self, queue: Queue) -> None:
         gate = queue.gate
+        if queue.is_spare:
+            await self._spare_places.acquire()
         await self._places.acquire(urgent=queue.urgent)
         if queue:
-            await gate.permit()
+            await gate.permit(queue.is_spare)
         is_open = not gate.breaker.is_open and (gate.reads_back or self._controls.is_trusted(queue.service))
         taken = queue.take() if is_open else None
         if taken is None:
-            self._places.release()
+            self._leave_place(queue)
             return
         gate.calls += 1
         self._under_way[queue.service] += 1
@@ -169,6 +174,11 @@ class ProviderPool:
         self._nursery.start_soon(self._work, queue, taken[0], self._taken(taken[1]), ended)
         if gate.breaker.reason:
             await ended.wait()  # One at a time, until the provider is seen to be back.
+
+    def _leave_place(self, queue: Queue) -> None:
+        self._places.release()
+        if queue.is_spare:
+            self._spare_places.release()
 
     async def _work(self, queue: Queue, lane: Lane, batch: list[Lookup], ended: trio.Event) -> None:
         gate, service, began = queue.gate, queue.service, trio.current_time()
@@ -185,7 +195,7 @@ class ProviderPool:
         finally:
             gate.calls -= 1
             self._under_way[service] -= 1
-            self._places.release()
+            self._leave_place(queue)
             ended.set()
             self._controls.stir(service)
             self._context.lull.stir()
@@ -196,7 +206,8 @@ class ProviderPool:
     async def _call(self, gate: Gate, lane: Lane, batch: list[Lookup]) -> Heard | None:
         """Look-ups that leave the batch before it is sent are taken out of `batch`."""
         service, began = batch[0].service, trio.current_time()
-        call = Call(self._context, service, gate.permit, batch[0].intent)
+        permit = partial(gate.permit, batch[0].pace.is_spare)
+        call = Call(self._context, service, permit, batch[0].intent)
         try:
             affordable = await self._reserve(call, lane.purse, len(batch))
             self._again(batch[affordable:])
@@ -204,7 +215,7 @@ class ProviderPool:
             if service.leased:
                 await self._keep_leased(batch)
             if batch and trio.current_time() - began > _STALE_PERMIT:
-                await gate.permit()  # Or all who waited for the store would leave at once.
+                await permit()  # Or all who waited for the store would leave at once.
             if not (gate.reads_back or self._controls.is_trusted(service)):  # It has come under doubt meanwhile.
                 self._again(batch)
                 batch.clear()

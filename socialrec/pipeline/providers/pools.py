@@ -20,10 +20,10 @@ class Pools:
     def __init__(self, context: Context, nursery: trio.Nursery, report: Outside) -> None:
         self.controls = Controls(context, self._probe)
         self._context = context
-        self._services = context.catalog.services
+        self._services = context.catalog.all_services
         self._report = report
         self._pools: dict[str, ProviderPool] = {}
-        for provider in [service.provider for service in self._services.values()]:
+        for provider in [service.provider for service in self._services]:
             if provider.name not in self._pools:
                 self._pools[provider.name] = ProviderPool(context, provider, self.controls, nursery, report)
         self._is_closing = False
@@ -38,21 +38,20 @@ class Pools:
         if self._is_closing or not lookup.pace.is_endless:
             self._end_lingering(lookup.service)
 
-    def hurry(self, target: Target, pace: Pace) -> None:
+    def hurry(self, service: Service, target: Target, pace: Pace) -> None:
         """One more waits for a look-up that was submitted, perhaps with less patience than the first."""
-        service = self._services[target.kind]
         if not pace.is_endless:
             self._end_lingering(service)
         if pace.is_urgent:
             self._pool(service).promote(target, pace)
 
-    def withdraw(self, target: Target) -> bool:
-        return self._pool(self._services[target.kind]).withdraw(target) is not None
+    def withdraw(self, service: Service, target: Target) -> bool:
+        return self._pool(service).withdraw(target) is not None
 
     def close(self) -> None:
         """The recorder is closing, so even input that had no end has ended."""
         self._is_closing = True
-        for service in self._services.values():
+        for service in self._services:
             self._end_lingering(service)
 
     def stop_by(self, deadline: float) -> None:
@@ -67,8 +66,10 @@ class Pools:
             for name, hold in (dict.fromkeys(self.controls.providers_down(), Hold.OUTAGE) | holds).items()
         }
 
-    async def _probe(self, target: Target, purse: Purse) -> bool:
-        service = self._services[target.kind]
+    async def _probe(self, provider: str, target: Target, purse: Purse) -> bool:
+        service = next(
+            each for each in self._services if (each.provider.name, each.route.kind) == (provider, target.kind)
+        )
         heard = await self._pool(service).probe(service, target, purse)
         await trio.lowlevel.checkpoint_if_cancelled()
         if not (heard and heard.good):
@@ -101,7 +102,7 @@ class Pools:
             self._someone_is_impatient = trio.Event()
 
     def _is_fed(self, service: Service, has_backlog: bool) -> bool:
-        for other in self._services.values():
+        for other in self._services:
             if other.platform == service.platform:
                 pool, feeds = self._pool(other), service.route.kind in other.route.leads_to
                 if (feeds or has_backlog) and pool.under_way(other):

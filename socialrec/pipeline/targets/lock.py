@@ -16,7 +16,8 @@ from actors import KeyedLock, Mailbox, both
 from socialrec.model import Hold, Observation, Result, Status, Target
 from socialrec.model.observations import reply_id_of
 from socialrec.model.status import CONCLUSIVE
-from socialrec.pipeline.catalog import PAID_CALLS_OFF
+from socialrec.pipeline.catalog import Service
+from socialrec.pipeline.changes.states import is_turn
 from socialrec.pipeline.context import Context
 from socialrec.pipeline.providers.lookups import HeldBack, Lapsed, Lookup, Observed, Overheard, Report, Unconfirmed
 from socialrec.pipeline.providers.pools import Pools
@@ -56,6 +57,7 @@ class _Looking:
 
     question: Question
     """The one that causes the look-up."""
+    service: Service
     known: Known
 
 
@@ -107,17 +109,26 @@ class UrlLock:
     # From a question to an answer that is known already, or to a look-up.
 
     def _admit(self, question: Question, now: datetime) -> bool:
-        """Answer from the cache, or join the target's waiters. True means that nobody held the target."""
+        """Answer from the cache, or join the target's waiters. True means that the target is to be decided."""
         target = question.target
         cached = self._cache.get(target)
         if cached and self._reuse(question, cached, now):
             return False
-        if target in self._looking and not self._is_stopping:
-            self._pools.hurry(target, question.asker.pace)
-        return self._held.join(target, question)
+        is_first = self._held.join(target, question)
+        if (looking := self._looking.get(target)) and not self._is_stopping:
+            is_overtaken = looking.question.asker.pace.is_spare and not question.asker.pace.is_spare
+            if is_overtaken and self._pools.withdraw(looking.service, target):
+                del self._looking[target]
+                return True
+            self._pools.hurry(looking.service, target, question.asker.pace)
+        return is_first
+
+    def _service_for(self, question: Question) -> tuple[Service, Result | None]:
+        asker, catalog = question.asker, self._context.catalog
+        return catalog.service_for(question.target.kind, is_spare=asker.pace.is_spare, may_pay=asker.may_pay)
 
     def _reuse(self, question: Question, known: Known, now: datetime) -> bool:
-        service, asker = self._services[question.target.kind], question.asker
+        service, asker = self._service_for(question)[0], question.asker
         observation = self._rules.reusable(known.observations, question.target, service, asker, now)
         if observation is None:
             return False
@@ -135,7 +146,7 @@ class UrlLock:
         for target in targets:
             known = found.get(target.id, _NOTHING)
             if question := self._first_unanswered(target, known):
-                if self._services[target.kind].leased:
+                if self._service_for(question)[0].leased:
                     scarce.append(target)
                 else:
                     self._look_up(question, known, epoch)
@@ -156,19 +167,19 @@ class UrlLock:
 
     def _first_unanswered(self, target: Target, known: Known) -> Question | None:
         """Answer the waiters that need no look-up, and go on holding the target for the others, if any."""
-        now, service = self._context.clock(), self._services[target.kind]
+        now = self._context.clock()
         if known.observations:
             self._cache[target] = known
         unanswered = []
         for waiter in self._held.release(target):
             if self._reuse(waiter, known, now):
                 continue
-            if refusal := PAID_CALLS_OFF if service.route.price and not waiter.asker.may_pay else service.refusal:
+            if refusal := self._service_for(waiter)[1]:
                 _answer(waiter, Observation(target, refusal, now))
             else:
                 self._held.join(target, waiter)
                 unanswered.append(waiter)
-        return max(unanswered, key=lambda waiter: waiter.asker.pace.is_urgent, default=None)
+        return max(unanswered, key=lambda waiter: waiter.asker.pace.rank, default=None)
 
     async def _lease(self, targets: list[Target]) -> dict[Target, Lease]:
         """Those that are now ours, each with what an earlier holder left. The rest are decided again shortly."""
@@ -194,12 +205,12 @@ class UrlLock:
     def _look_up(
         self, question: Question, known: Known, epoch: int, lease: Lease | None = None, bought: Bought | None = None
     ) -> None:
-        target, asker = question.target, question.asker
-        self._looking[target] = _Looking(question, known)
+        target, asker, service = question.target, question.asker, self._service_for(question)[0]
+        self._looking[target] = _Looking(question, service, known)
         stored_reply = bought.id if bought and self._is_worth_reading(bought, question, known) else None
         lookup = Lookup(
             target,
-            self._services[target.kind],
+            service,
             asker.purse,
             asker.pace,
             epoch,
@@ -212,7 +223,7 @@ class UrlLock:
 
     def _is_worth_reading(self, bought: Bought, question: Question, known: Known) -> bool:
         """Whether nothing has been made of the reply, and it would serve the asker if something could be."""
-        service = self._services[question.target.kind]
+        service = self._service_for(question)[0]
         for each in known.observations:
             is_its_own = each.id and reply_id_of(each.id) == bought.id
             if each.result.status in CONCLUSIVE and (is_its_own or each.observed_at > bought.at):
@@ -234,7 +245,8 @@ class UrlLock:
                 target = report.observation.target
                 encoded += self._note(report)
                 # A look-up that still waits for its turn is called off, since here is its answer.
-                if isinstance(report, Observed) or (target in self._looking and self._pools.withdraw(target)):
+                looking = self._looking.get(target)
+                if isinstance(report, Observed) or (looking and self._pools.withdraw(looking.service, target)):
                     finished.append(target)
         held_back = [report for report in reports if isinstance(report, HeldBack)]
         unconfirmed = {report.target.id: report.reply_id for report in reports if isinstance(report, Unconfirmed)}
@@ -265,9 +277,8 @@ class UrlLock:
         if isinstance(report, Observed):
             asker = self._looking[target].question.asker
             seen, reopened = attrs.evolve(seen, cause=asker.cause), asker.reopened
-        observe = partial(
-            self._rules.observe, known.observations, service=self._services[target.kind], reopened=reopened
-        )
+        service = looking.service if looking else self._services[target.kind]
+        observe = partial(self._rules.observe, known.observations, service=service, reopened=reopened)
         try:
             in_force = observe(seen)
             encoded = observations.encode(in_force[0])
@@ -277,6 +288,8 @@ class UrlLock:
             encoded = observations.encode(in_force[0])
         if isinstance(report, Overheard) and any(each.observed_at > seen.observed_at for each in known.observations):
             return [encoded]
+        if known.observations and is_turn(known.observations[0], in_force[0]):
+            in_force = attrs.evolve(in_force[0], is_turn=True), *in_force[1:]
         is_lean = in_force[0].same_as or len(in_force) > 1
         self._cache[target] = known = Known(in_force, max(len(encoded.raw), known.size if is_lean else 0))
         if looking:
@@ -288,13 +301,14 @@ class UrlLock:
         return self._held.release(target)
 
     def _answer_waiters(self, target: Target, now: datetime) -> None:
-        known = self._looking[target].known
+        known, service = self._looking[target].known, self._looking[target].service
         latest = known.observations[0]
         for waiter in self._release(target):
             if self._reuse(waiter, known, now):
                 continue
             is_too_old = waiter.asker.since and latest.observed_at <= waiter.asker.since
-            is_shared = latest.result.status not in CONCLUSIVE or latest.due_at
+            is_same_way = self._service_for(waiter)[0] is service
+            is_shared = is_same_way and (latest.result.status not in CONCLUSIVE or latest.due_at)
             if is_about_spelling(latest, waiter.target) and (
                 latest.cause == waiter.asker.cause or (is_shared and not is_too_old)
             ):
@@ -309,7 +323,8 @@ class UrlLock:
         for waiter in self._release(target):
             if self._reuse(waiter, known, now):  # It was overheard meanwhile.
                 continue
-            if report.reason is Hold.BUDGET and waiter.asker.purse != report.lookup.purse:
+            has_other_purse = report.reason is Hold.BUDGET and waiter.asker.purse != report.lookup.purse
+            if has_other_purse or self._service_for(waiter)[0] is not report.lookup.service:
                 self.ask(waiter)
             else:
                 _answer(waiter, held)

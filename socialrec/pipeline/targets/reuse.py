@@ -11,10 +11,11 @@ from socialrec.pipeline.budget import Purse
 from socialrec.pipeline.catalog import Service
 from socialrec.pipeline.jobs import Pace
 from socialrec.platforms import all_platforms
-from socialrec.platforms.contract import Misses, Reuse
+from socialrec.platforms.contract import Misses, Reuse, Route
 from socialrec.settings import Settings
 
 _DAY = timedelta(days=1)
+_SHARED_LOOK = timedelta(minutes=5)
 
 
 @attrs.frozen(eq=False)
@@ -36,7 +37,7 @@ class Asker:
 
     @property
     def purse(self) -> Purse:
-        return Purse(self.budget, paced=self.budget is None and self.pace is Pace.BACKGROUND)
+        return Purse(self.budget, paced=self.budget is None and self.pace in (Pace.BACKGROUND, Pace.SPARE))
 
 
 @attrs.frozen
@@ -68,13 +69,13 @@ class Rules:
         observed_at, status, route = observation.observed_at, observation.result.status, service.route
         if status is Status.OK and (asker.reopened or not asker.settled) and observed_at >= asker.stored_at:
             return True  # No row holds it yet, so looking again could lose it.
-        if asker.since and observed_at <= asker.since:
+        if asker.since and observed_at <= asker.since and (not asker.pace.is_spare or _may_change(observation, route)):
             return False
         is_missing = status in CONCLUSIVE and status is not Status.OK and not service.leased
         if is_missing and asker.missing_since and observed_at <= asker.missing_since:
             return False
         if status in FAILED:
-            return now < observed_at + self.backoff
+            return now < observed_at + self.backoff and observation.provider in (None, service.provider.name)
         if observation.due_at and now >= observation.due_at:
             return False
         if observed_at >= asker.stored_at:
@@ -125,9 +126,22 @@ class Rules:
         ), *standing
 
 
+def look_since(launched_at: datetime, now: datetime, spans: Sequence[timedelta]) -> datetime:
+    """A second look is served by any observation from shortly before it fell due, so tokens share their looks."""
+    span = max((span for span in spans if launched_at + span <= now), default=now - launched_at)
+    return launched_at + span - min(span / 10, _SHARED_LOOK)
+
+
 def is_about_spelling(observation: Observation, target: Target) -> bool:
     """What was read under one spelling answers all. A failure answers only its own."""
     return observation.result.status is Status.OK or observation.spelling in (None, target.url)
+
+
+def _may_change(observation: Observation, route: Route) -> bool:
+    """Registrations, reference data and other people's pages are worth no second look."""
+    return observation.result.status is not Status.OK or (
+        route.reuse is not Reuse.DAY and route.is_rewritten(observation)
+    )
 
 
 def _same_as(known: Sequence[Observation], seen: Observation) -> str | None:

@@ -10,6 +10,7 @@ import attrs
 from actors import Mailbox, Promise, together
 from socialrec.model import Token
 from socialrec.model.profiles import FIRST
+from socialrec.pipeline.changes.noticing import Noticer
 from socialrec.pipeline.context import Context
 from socialrec.pipeline.writer.entries import Outcome
 from socialrec.pipeline.writer.events import Announcer
@@ -72,7 +73,8 @@ class Writer:
     """
 
     def __init__(self, context: Context) -> None:
-        self.announcer = Announcer(context.database)
+        self.announcer = Announcer(context.database, context.clock)
+        self.noticer = Noticer(context)
         self._context = context
         self._database = context.database
         # Its length is bounded by the windows of the passes, and by callers that wait for their promise.
@@ -138,8 +140,7 @@ class Writer:
         for index, (position, (token, _)) in enumerate(zip(incoming, new, strict=True)):
             if index not in (clashes or ()):
                 stored[position] = Stored(token, is_new=True)
-                if token.converged:
-                    announcer.tell(token)
+                announcer.tell(token, has_converged=token.converged)
         return stored
 
     async def _mend(self, incoming: dict[int, Incoming]) -> dict[int, Stored]:
@@ -155,7 +156,7 @@ class Writer:
                 if len(after[address].entries) > len(old.entries):  # If this run dies, the timer takes them up.
                     after[address] = attrs.evolve(after[address], run=self._context.run)
                 stored[position], started[address] = Stored(after[address], mended=changes), each.started_at
-                if after[address] is not old or each.is_kept:
+                if changes or is_first or each.is_kept or after[address].has_graduated != old.has_graduated:
                     telling.append((each, is_first))
             elif each.is_stored:
                 stored[position] = Stored(None)
@@ -165,6 +166,7 @@ class Writer:
             if token is not before[address]
         ]
         await self._observe(telling)
+        await self.noticer.in_tokens(rewrites, now)
         await graph.set_launch_times(
             self._database, [new for old, new, _ in rewrites if old.launched_at != new.launched_at and old.entries]
         )
@@ -195,7 +197,7 @@ class Writer:
 
     async def _write(self, messages: list[_Write]) -> None:
         outcomes = [message.outcome for message in messages]
-        written = await write_outcomes(self._database, self._context.clock, self.announcer, outcomes)
+        written = await write_outcomes(self._database, self._context.clock, self.announcer, self.noticer, outcomes)
         for message in messages:
             message.tell.post(Written(message.outcome, written.get(message.outcome.address)), urgent=message.is_urgent)
 

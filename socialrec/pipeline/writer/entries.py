@@ -34,6 +34,7 @@ class Outcome:
     """The entry is still owed parts, which these observations may supply."""
     only_fills: bool = False
     """Nothing else was asked of the pass, so what it fails to get changes nothing."""
+    is_second_look: bool = False
 
     @property
     def resolved_url(self) -> str | None:
@@ -46,9 +47,10 @@ class Outcome:
         return () if is_held else tuple([each.id for each in self.observations if each.id])
 
 
-def new_entry(url: str, now: datetime, *, is_late: bool = False) -> Entry:
+def new_entry(url: str, now: datetime, *, is_late: bool = False, is_from_look: bool = False) -> Entry:
     added_at = now if is_late else None
-    return Entry(url, now, added_at=added_at, traits=tuple([(key, added_at) for key in traits_of([classify(url)])]))
+    traits = tuple([(key, added_at) for key in traits_of([classify(url)])])
+    return Entry(url, now, added_at=added_at, traits=traits, is_from_look=is_from_look and is_late)
 
 
 def is_unseen(entry: Entry) -> bool:
@@ -60,6 +62,8 @@ def is_unseen(entry: Entry) -> bool:
 def applies(outcome: Outcome, current: Entry) -> bool:
     """Whether the outcome may be written over the entry as it is now. Two passes never undo each other."""
     status = outcome.bundle.status
+    if outcome.is_second_look and status not in CONCLUSIVE:  # Its failure is not the entry's.
+        return False
     if current.status not in UNSETTLED and (status is Status.PENDING or status in NOT_TRIED):
         return current == outcome.read and current.status in NOT_TRIED and status in NOT_TRIED
     if current == outcome.read or outcome.read.status is Status.OK:
@@ -81,7 +85,11 @@ def next_entry(outcome: Outcome, current: Entry, links: int, now: datetime) -> E
     if current.status is Status.OK and not (leads_elsewhere and is_unseen(current)):
         looked = attrs.evolve(current, attempts=attempts, attempted_at=attempted_at, links=links, looks=looks)
         return _after_later_look(looked, outcome, now)
-    if outcome.only_fills and not (bundle.rows or outcome.resolved_url != current.resolved_url):
+    if (
+        outcome.only_fills
+        and current.status not in NOT_TRIED
+        and not (bundle.rows or outcome.resolved_url != current.resolved_url)
+    ):
         owed = current.owed if bundle.status in UNSETTLED else bundle.owed
         since = current.owed_since if owed else None
         due_at = _next_look(bundle, since, now)
@@ -115,6 +123,7 @@ def next_entry(outcome: Outcome, current: Entry, links: int, now: datetime) -> E
         bundle.owed,
         owed_since,
         _dated(keys, current, now) if was_looked_at else tuple([(key, current.added_at) for key in keys]),
+        current.is_from_look,
     )
 
 

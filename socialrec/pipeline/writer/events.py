@@ -1,4 +1,4 @@
-"""What happens when a token converges."""
+"""Who is told that a token has been written, and what happens when it converges."""
 
 import math
 import secrets
@@ -8,14 +8,18 @@ from datetime import datetime
 import attrs
 import trio
 
+from actors import Mailbox
 from socialrec.jsonable import iso
-from socialrec.model import Document, Status, Token
+from socialrec.model import Clock, Document, Status, Token
 from socialrec.platforms.links import platform_of
 from socialrec.store import Database
 from socialrec.store.events import are_events_owed
+from socialrec.store.finished import add_finished
 from socialrec.store.tokens import Rewrite
 
 _LOOK_SECONDS = 0.2
+_LIST_SECONDS = 0.1
+_LISTED_AT_ONCE = 1000
 
 
 def event_body(token: Token, started_at: datetime) -> Document:
@@ -32,10 +36,16 @@ def event_body(token: Token, started_at: datetime) -> Document:
 
 
 class Announcer:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, clock: Clock) -> None:
         self.listeners: list[Callable[[Token], None]] = []
         """Each is told of every token that converges in this run, once it is stored. It must not block."""
+        self.write_listeners: list[Callable[[Token], None]] = []
+        """The same, of every write to a token."""
         self.converged = 0
+        self._clock = clock
+        self._finished = list[str]()
+        self._has_finished = Mailbox[None]()
+        self._listing = trio.Lock()
         self._database = database
         self._events_owed = False
         self._look_at = -math.inf
@@ -62,10 +72,26 @@ class Announcer:
 
     def tell_of(self, written: Iterable[Rewrite]) -> None:
         for rewrite in written:
-            if rewrite.also:
-                self.tell(rewrite.after)
+            self.tell(rewrite.after, has_converged=bool(rewrite.also))
 
-    def tell(self, token: Token) -> None:
-        self.converged += 1
-        for listener in self.listeners:
+    def tell(self, token: Token, *, has_converged: bool) -> None:
+        for listener in (*self.write_listeners, *(self.listeners if has_converged else ())):
             listener(token)
+        self.converged += has_converged
+        if has_converged and token.first_recorded_at is None:
+            self._finished.append(token.address)
+            self._has_finished.wake()
+
+    async def keep_listing(self) -> None:
+        """Until cancelled. It lists the finished tokens for the stream, many to a write."""
+        while True:
+            if not self._finished:
+                await self._has_finished.take()
+            await self.list_finished()
+            await trio.sleep(_LIST_SECONDS)
+
+    async def list_finished(self) -> None:
+        async with self._listing:
+            while batch := self._finished[:_LISTED_AT_ONCE]:
+                await add_finished(self._database, batch, self._clock())
+                del self._finished[: len(batch)]

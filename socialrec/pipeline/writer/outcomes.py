@@ -7,10 +7,12 @@ read, and one that another process changed first is gone through again.
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 
 import attrs
 
 from socialrec.model import Clock, Document, Entry, Placed, Status, Token
+from socialrec.pipeline.changes.noticing import Noticer
 from socialrec.pipeline.writer.entries import Outcome, applies, next_entry
 from socialrec.pipeline.writer.events import Announcer
 from socialrec.platforms.contract import Role
@@ -24,11 +26,12 @@ _LinkCounts = Counter[tuple[str, str]]
 
 
 async def write_outcomes(
-    database: Database, clock: Clock, announcer: Announcer, outcomes: list[Outcome]
+    database: Database, clock: Clock, announcer: Announcer, noticer: Noticer, outcomes: list[Outcome]
 ) -> dict[str, Token]:
     """Gives each token as it stands afterwards. One that has been forgotten meanwhile is left out."""
     result: dict[str, Token] = {}
     is_retry = False
+    await noticer.in_targets(outcomes)
     while outcomes:
         tokens = await read_tokens(database, {outcome.address for outcome in outcomes})
         # Links that were written must be counted, even if another has settled the entry since.
@@ -39,7 +42,7 @@ async def write_outcomes(
         ]
         stored = await graph.read_links(database, {each.address for each in outcomes if _may_have_links(tokens, each)})
         outcomes = [*await _cut_short(database, tokens, outcomes, stored), *outcomes]
-        links = await _write_graph(database, tokens, outcomes, stored)
+        links = await _write_graph(database, noticer, tokens, outcomes, stored)
         rewrites = _rewrites(tokens, outcomes, links, announcer, clock())
         lost = await rewrite_tokens(database, rewrites)
         announcer.tell_of([rewrite for rewrite in rewrites if rewrite.before.address not in lost])
@@ -90,7 +93,7 @@ async def _cut_short(
 
 
 async def _write_graph(
-    database: Database, tokens: Mapping[str, Token], outcomes: list[Outcome], stored: list[Document]
+    database: Database, noticer: Noticer, tokens: Mapping[str, Token], outcomes: list[Outcome], stored: list[Document]
 ) -> _LinkCounts:
     """Write objects and links, and count the links of each (address, URL)."""
     rows: list[Placed] = []
@@ -99,7 +102,7 @@ async def _write_graph(
         rows += graph.without_dangling_quotes(outcome.bundle.rows)
         links += graph.link_documents(tokens[outcome.address], outcome.read.url, outcome.bundle.rows, outcome.look)
     known = {link["_id"]: link for link in stored}
-    await graph.write_objects(database, rows)
+    await graph.write_objects(database, rows, partial(noticer.in_profiles, outcomes))
     await graph.insert_links(database, [link for link in links if link["_id"] not in known])
     await graph.mark_unavailable(database, _suspended_handles(outcomes))
     known |= {link["_id"]: link for link in links}

@@ -52,6 +52,7 @@ class Incoming:
     """The fields of a stored token that the profile overrules, and `links` if it may add some."""
     is_kept: bool = False
     """Whether its observations are stored even if they change nothing."""
+    is_second_look: bool = False
     progress: Progress = attrs.field(factory=Progress)
 
     def is_first_for(self, token: Token) -> bool:
@@ -140,7 +141,10 @@ def mended(token: Token, incoming: Incoming, now: datetime, *, is_first: bool) -
     if added := added[: 2 * MAX_URLS - len(token.entries)]:
         changes["links"] = len(added)
         is_late = not (is_first or token.awaits_profile)
-        values["entries"] = (*token.entries, *(new_entry(url, now, is_late=is_late) for url in added))
+        values["entries"] = (
+            *token.entries,
+            *(new_entry(url, now, is_late=is_late, is_from_look=incoming.is_second_look) for url in added),
+        )
         values["short_links"] = (*token.short_links, *incoming.short_links)
         values |= {"budget": incoming.budget, "consent": incoming.consent}
     if changes:
@@ -153,8 +157,7 @@ def mended(token: Token, incoming: Incoming, now: datetime, *, is_first: bool) -
     if not values:
         return token, changes
     after = attrs.evolve(token, **values)
-    graduated = after.graduation is not None and after.graduation.graduated
-    marks = marks_of_token(after.name, after.symbol, after.description, after.creator, graduated)
+    marks = marks_of_token(after.name, after.symbol, after.description, after.creator, after.has_graduated)
     return attrs.evolve(after, marks=marks), changes
 
 

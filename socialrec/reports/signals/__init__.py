@@ -1,6 +1,6 @@
 """Facts about a token, each with its evidence, from stored data alone. docs/signals.md lists them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from socialrec.reports.facts import TokenFacts
 from socialrec.reports.sharing import Counter
@@ -14,9 +14,11 @@ _OWN = (renames, ages, mentions, gone, imitation)
 KINDS: dict[str, Kind] = reuse.KINDS | {name: kind for module in _OWN for name, kind in module.KINDS.items()}
 
 
-async def signals_of(tokens: Sequence[TokenFacts], count: Counter) -> list[list[Signal]]:
-    """For each token. The signals of one entry are in the order of KINDS."""
-    shared = [list(reuse.shareables(token)) for token in tokens]
+async def signals_of(
+    tokens: Sequence[TokenFacts], count: Counter, names: Collection[str] = KINDS
+) -> list[list[Signal]]:
+    """For each token. The signals of one entry are in the order of KINDS. Only `names` are counted."""
+    shared = [[each for each in reuse.shareables(token) if each.name in names] for token in tokens]
     earlier = await count(reuse.questions(shared))
     return [
         [*reuse.signals(token, own, earlier), *(signal for module in _OWN for signal in module.signals(token))]

@@ -1,11 +1,11 @@
 """Whether something that was seen alive has since been found deleted, suspended or dead."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
 from socialrec.model import Status
+from socialrec.model.status import DEAD_SITE
 from socialrec.platforms.contract import Role
 from socialrec.reports.facts import EntryFacts, TokenFacts
 from socialrec.reports.signals.signal import Kind, Signal
@@ -17,10 +17,6 @@ _WORDS = {
     "parked": "parked",
     "author_suspended": "its author was suspended",
 }
-_DEAD = re.compile(
-    r"http_(?:404|410|5\d\d)|no_such_host|timeout|connect\w+|tls_failed|bad_certificate|not_found|hosting"
-)
-"""The failures of a site that, five times in a row, say that it is dead and not that it dislikes us."""
 
 
 def _says(gone: bool, signal: Any) -> str:
@@ -49,7 +45,7 @@ def last_state(entry: EntryFacts) -> tuple[str, datetime]:
     status, at = last.status, last.observed_at
     if last.is_doubtful or last.redirects:
         return "moved" if last.redirects else "unconfirmed", at
-    if status is Status.EXHAUSTED and not _DEAD.fullmatch(last.reason or ""):
+    if status is Status.EXHAUSTED and not DEAD_SITE.fullmatch(last.reason or ""):
         return "unanswered", at
     if entry.role is Role.WEBSITE:
         is_parked_since = subject.data["pattern"] == "parked" != (entry.met or entry.objects)[0].data.get("pattern")

@@ -11,7 +11,7 @@ lazy from websockets.trio.client import connect
 
 from actors import plain_errors
 from socialrec.errors import UpstreamError
-from socialrec.net.origins import gateway_for
+from socialrec.net.origins import is_on_this_machine, parse_gateway
 from socialrec.platforms.replies import dig
 from socialrec.settings import Settings
 from socialrec.sources.chain.keys import PUMP_AUTHORITY
@@ -38,7 +38,8 @@ async def listen(
     try:
         with plain_errors(), trio.fail_after(settings.request_seconds) as silence:
             url, stream = stream_url(settings), None
-            if gateway := gateway_for(url, settings.gateway):
+            if settings.gateway and not is_on_this_machine(url):
+                gateway = parse_gateway(settings.gateway)
                 url = urlunsplit(urlsplit(url)._replace(scheme="ws"))
                 stream = await trio.open_tcp_stream(gateway.host, gateway.port or 80)
             async with connect(url, stream=stream, logger=_QUIET, close_timeout=1) as socket:

@@ -1,0 +1,120 @@
+"""The `changes` collection. Ids count up with no gap, so a reader that goes on from its last id misses none."""
+
+from collections.abc import AsyncIterator, Sequence
+from functools import partial
+
+from pymongo import UpdateMany
+
+from actors import together
+from socialrec.model import Document, Status
+from socialrec.model.changes import MAX_ADDRESSES, Change, ChangeKind, Noticed
+from socialrec.store.database import Database, Query
+from socialrec.store.schema import LAUNCH
+
+
+def to_change(stored: Document) -> Change:
+    return Change(
+        id=stored["_id"],
+        kind=ChangeKind(stored["kind"]),
+        addresses=tuple(stored["addresses"]),
+        **{name: stored[name] for name in ("at", "url", "before", "after", "token_count")},
+    )
+
+
+async def last_change_id(database: Database) -> int:
+    last = await database.find("changes", {}, {"_id": 1}, sort=[("_id", -1)], limit=1)
+    return int(last[0]["_id"]) if last else 0
+
+
+async def add_changes(database: Database, noticed: Sequence[Noticed]) -> list[Change]:
+    """Gives those that are new and concern a token.
+
+    An insert under the next id proves that nobody has added anything since the check for repeats.
+    """
+    added = list[Change]()
+    while noticed:
+        last = await last_change_id(database)
+        noticed = await _unreported(database, noticed)
+        documents = await together(*(partial(_document, database, each) for each in noticed))
+        new = [each | {"_id": id} for id, each in enumerate(filter(None, documents), last + 1)]
+        count = await database.insert_in_order("changes", new)
+        added += map(to_change, new[:count])
+        if count == len(new):
+            break
+    return added
+
+
+async def _unreported(database: Database, noticed: Sequence[Noticed]) -> list[Noticed]:
+    query = {
+        "subject": {"$in": [each.subject for each in noticed]},
+        "at": {"$gte": min(each.since for each in noticed)},
+    }
+    reported = [
+        (each["subject"], each["kind"], each["after"], each["at"]) for each in await database.find("changes", query)
+    ]
+    new = []
+    for each in sorted(noticed, key=lambda each: each.at):
+        what = each.subject, each.kind, each.after
+        if not any(other[:3] == what and other[3] >= each.since for other in reported):
+            reported.append((*what, each.at))
+            new.append(each)
+    return new
+
+
+async def _document(database: Database, noticed: Noticed) -> Document | None:
+    url, count, addresses = noticed.url, 1, [noticed.address]
+    if noticed.traits:
+        # A token whose first look is what shows the change never knew it otherwise.
+        keys = {"$in": noticed.traits}
+        knew = {"status": {"$ne": Status.PENDING.value}, "stored_at": {"$lte": noticed.at}}
+        query = {
+            "$or": [{"social_urls": {"$elemMatch": {field: keys} | knew}} for field in ("traits", "late_traits.key")]
+        }
+        fields = dict.fromkeys(("social_urls.url", "social_urls.traits", "social_urls.late_traits"), 1)
+        tokens = await database.find("tokens", query, fields, sort=[(LAUNCH, -1)], limit=MAX_ADDRESSES)
+        if not tokens:
+            return None
+        count = len(tokens) if len(tokens) < MAX_ADDRESSES else await database.count("tokens", query)
+        url, addresses = url or _url_with(noticed.traits, tokens), [token["_id"] for token in tokens]
+    return {
+        "kind": noticed.kind.value,
+        "subject": noticed.subject,
+        "at": noticed.at,
+        "url": url,
+        "before": noticed.before,
+        "after": noticed.after,
+        "token_count": count,
+        "addresses": addresses,
+    }
+
+
+def _url_with(traits: Sequence[str], tokens: Sequence[Document]) -> str:
+    urls = {
+        key: str(entry["url"])
+        for token in reversed(tokens)
+        for entry in token["social_urls"]
+        for key in (*entry.get("traits", ()), *(late["key"] for late in entry.get("late_traits", ())))
+    }
+    return next(urls[key] for key in traits if key in urls)
+
+
+async def changes_after(database: Database, id: int, most: int) -> list[Change]:
+    return list(map(to_change, await database.find("changes", {"_id": {"$gt": id}}, sort=[("_id", 1)], limit=most)))
+
+
+async def change_pages(
+    database: Database, period: Query | None = None, address: str | None = None, up_to: int | None = None
+) -> AsyncIterator[list[Change]]:
+    """Oldest first."""
+    conditions = {"at": period, "addresses": address, "_id": None if up_to is None else {"$lte": up_to}}
+    query = {field: condition for field, condition in conditions.items() if condition}
+    async for page in database.pages("changes", query, sort=[("at", 1), ("_id", 1)]):
+        yield list(map(to_change, page))
+
+
+async def forget_in_changes(database: Database, addresses: Sequence[str]) -> None:
+    """The change itself stays, so that it is not reported again."""
+    without = {"$filter": {"input": "$addresses", "cond": {"$not": {"$in": ["$$this", addresses]}}}}
+    count = {"$add": ["$token_count", {"$subtract": [{"$size": without}, {"$size": "$addresses"}]}]}
+    change = [{"$set": {"addresses": without, "token_count": count}}]
+    await database.change("changes", [UpdateMany({"addresses": {"$in": addresses}}, change)])

@@ -1,0 +1,169 @@
+"""Looking again: when, at what cost, and which changes that finds."""
+
+import json
+
+import attrs
+import pytest
+import trio
+
+from socialrec import SettingsError
+from socialrec.sandbox.facts import Domain, Page, TelegramChat, TikTokUser, Token, Tweet, XUser
+from tests.support.hooks import with_timer
+from tests.support.urls import channel, profile, site, tiktok, tweet
+from tests.support.world import eventually, new_address, token
+
+SITE = site(1)
+WORDS = "The greenest coin of the whole pond, with a fair launch and no team wallet."
+
+
+async def launch(world, *urls):
+    """Of a token that no upstream knows, so that it gets no late link."""
+    row = token(*urls, created_at=world.clock().isoformat())
+    await world.sandbox.script(Token(row["address"], state="gone"))
+    return row
+
+
+async def look(world, *, expected=1, workers=1, settings=None, **after):
+    """Let that much time pass, and wait until the looks that are then due have been made."""
+    world.move_clock(**after or {"minutes": 1})
+    world.db.duties.drop()
+
+    async def work():
+        async with with_timer(world, **settings or {}) as recorder:
+            recorders.append(recorder)
+            await done.wait()
+
+    def is_over():
+        made = [each.statistics() for each in recorders]
+        loads = [each.engine.second_looks.in_hand for each in recorders]
+        return sum(each.second_looks["made"] for each in made) >= expected and not any(loads)
+
+    recorders, done = [], trio.Event()
+    async with trio.open_nursery() as nursery:
+        for _ in range(workers):
+            nursery.start_soon(work)
+        await eventually(is_over, 20)
+        counts = max((each.statistics().second_looks for each in recorders), key=lambda each: each["made"])
+        done.set()
+    return counts
+
+
+def found(world):
+    return sorted((each["kind"], each["url"]) for each in world.db.changes.find())
+
+
+async def test_every_kind_of_change_is_found_once_for_nothing_by_two_workers(world):
+    users = [XUser(f"user_{n}", user_id=str(n), bio="Ribbit", name="Frog") for n in range(1, 7)]
+    pages = [Page(site(n), title="Frog", text=WORDS) for n in range(1, 5)]
+    address = new_address()
+    await world.sandbox.script(*users, *pages[:2], Page(site(3), state="gone"), pages[3], Tweet("1000001"))
+    await world.sandbox.script(
+        Token(address, created_at=world.clock(), graduated=False), TelegramChat("channel_1", bio="Hi")
+    )
+    links = [tweet(1), *map(profile, range(1, 7)), *map(site, range(1, 5)), channel(1)]
+    rows = [await launch(world, *links) for _ in range(2)]
+    await world.record(*rows, address)
+    await world.sandbox.script(
+        Tweet("1000001", state="gone"),
+        attrs.evolve(users[0], id="toad"),
+        attrs.evolve(users[1], user_id="99"),
+        attrs.evolve(users[2], state="suspended"),
+        attrs.evolve(users[3], bio="New coin soon"),
+        attrs.evolve(users[4], state="gone"),
+        attrs.evolve(users[5], followers=123_456),
+        attrs.evolve(pages[0], title="Toad"),
+        Page(site(2), state="gone"),
+        pages[2],
+        attrs.evolve(pages[3], text=f"{WORDS} $0.0042 12 minutes ago"),
+        TelegramChat("channel_1", bio="Bye"),
+        Token(address, created_at=world.clock(), graduated=True, twitter=tweet(2), website=tiktok(1)),
+    )
+    await world.sandbox.clear_bill()
+    expected = sorted(
+        [
+            ("post_deleted", tweet(1)),
+            ("account_renamed", profile(1)),
+            ("handle_changed_owner", profile(2)),
+            ("account_suspended", profile(3)),
+            ("profile_changed", profile(4)),
+            ("account_gone", profile(5)),
+            ("site_changed", site(1)),
+            ("site_gone", site(2)),
+            ("link_live", site(3)),
+            ("profile_changed", channel(1)),
+            ("link_added", tweet(2)),
+            ("link_added", tiktok(1)),
+            ("graduated", None),
+        ]
+    )
+    for later in ({"minutes": 1}, {"minutes": 10}):
+        await look(world, expected=3, workers=2, **later)
+        assert found(world) == expected
+    bill = await world.sandbox.bill()
+    assert (bill.usd, bill["urlscan"].requests, bill["solanatracker"].requests, bill["rdap"].calls) == (0, 0, 0, 0)
+    renamed = world.db.changes.find_one({"kind": "account_renamed"})
+    assert (renamed["before"], renamed["after"], renamed["token_count"]) == ("user_1", "toad", 2)
+    assert set(renamed["addresses"]) == {row["address"] for row in rows}
+    late = world.stored({"address": address})["social_urls"]
+    assert {(each["url"], each["status"]) for each in late} == {(tweet(2), "ok"), (tiktok(1), "skipped_paid")}
+    await world.assert_clean()
+
+    listed = await world.command("changes", "--jsonl")
+    assert sorted((each["kind"], each["url"]) for each in map(json.loads, listed.stdout.splitlines())) == expected
+    assert "Account renamed from @user_1 to @toad" in (await world.command("changes", "--since", "1h")).stdout
+    assert len((await world.command("export", "changes", "--format", "csv")).stdout.splitlines()) == len(expected) + 1
+
+
+async def test_tokens_share_a_look_overdue_ones_are_merged_and_old_launches_get_none(world):
+    old = token(tweet(2), created_at="2025-01-01")
+    await world.record(*[await launch(world, tweet(1)) for _ in range(5)], old, token(tweet(3)))
+    assert await look(world, expected=5, hours=2) == {"made": 5, "merged": 10}
+    assert [(each.id, each.answered) for each in await world.sandbox.lookups("fxtwitter")] == [("1000001", 1)]
+
+
+async def test_a_bad_hour_gives_no_change_and_the_late_link_is_never_bought(world):
+    await world.sandbox.script(Token(address := new_address(), created_at=world.clock(), twitter=tweet(1)))
+    await world.record(address)
+    await world.sandbox.script(Token(address, created_at=world.clock(), twitter=tweet(1), website=tweet(2)))
+    await world.sandbox.fail("fxtwitter", "missing")
+    await world.sandbox.clear_bill()
+    await look(world, settings={"pause_seconds": 0})
+    assert found(world) == [("link_added", tweet(2))]
+    await world.sandbox.heal()
+    world.move_clock(minutes=2)
+    async with with_timer(world):
+        await eventually(lambda: world.entry({"address": address}, 1)["status"] == "ok")
+    assert (await world.sandbox.bill()).usd == 0 and world.entry({"address": address})["status"] == "ok"
+
+
+async def test_paid_looks_are_made_only_when_set(world):
+    await world.record(await launch(world, "https://www.tiktok.com/@frog"))
+    await world.sandbox.script(TikTokUser("frog", bio="Something new"))
+    await look(world)
+    assert found(world) == []
+    await look(world, minutes=10, settings={"second_looks_paid": True})
+    assert found(world) == [("profile_changed", "https://www.tiktok.com/@frog")]
+
+
+async def test_a_later_token_shows_a_change_to_the_earlier_one_and_refresh_sums_up(world):
+    await world.sandbox.script(Page(SITE, title="Frog", text=WORDS), Domain("invented-coin-1.com"))
+    await world.record(first := await launch(world, SITE, tweet(1)))
+    world.move_clock(minutes=1)
+    await world.sandbox.script(Page(SITE, title="Frog", text="Quite another story"), Tweet("1000001", state="gone"))
+    await world.record(await launch(world, SITE))
+    [change] = world.db.changes.find()
+    assert (change["kind"], change["addresses"], list(change["after"])) == (
+        "site_changed",
+        [first["address"]],
+        ["text"],
+    )
+    assert (await world.refresh(first)).changes == {"post_deleted": 1}
+    assert (await world.refresh(first)).changes == {}
+    await world.command("forget", first["address"])
+    assert [(each["addresses"], each["token_count"]) for each in world.db.changes.find()] == [([], 0)] * 2
+
+
+@pytest.mark.parametrize("spans", [["soon"], ["0s"], ["1m", "-1h"]])
+async def test_a_wrong_span_is_refused(world, spans):
+    with pytest.raises(SettingsError, match="second_looks"):
+        attrs.evolve(world.settings, second_looks=spans)
