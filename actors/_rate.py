@@ -64,7 +64,8 @@ class RateChannel:
                 free_at = max(self._next_at, self._deferred_until, trio.current_time() + _LEAST_WAIT)
                 await trio.sleep_until(self._spare_at if is_early else free_at)
             await self.acquire()
-            self._spare_at = max(self._spare_at, trio.current_time() - _CATCH_UP) + 2 / self.per_second
+            gap = 2 / self.per_second
+            self._spare_at = max(self._spare_at, trio.current_time() - max(0, _CATCH_UP - gap)) + gap
             self._follows_spare = True
 
     async def _wait_for_slot(self) -> None:

@@ -105,7 +105,7 @@ def test_every_link_between_pages_leads_somewhere():
 async def test_following_guide(world, tmp_path):
     _install, script = blocks("guides/following.md", "sh")[0].split("\n", 1)
     await world.sandbox.configure(launch_seconds=None)
-    environment = world.environment() | {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin"}
+    environment = world.environment() | {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", "SOCIALREC_CONFIG": ""}
     command = ["sh", "-c", script.replace("socialrec watch", "exec socialrec watch")]
     process = await trio.lowlevel.open_process(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE)
     try:

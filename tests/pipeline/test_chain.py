@@ -58,6 +58,15 @@ async def test_a_token_that_no_tracker_knows_is_read_from_the_chain_and_its_hist
     await world.assert_clean()
 
 
+async def test_reading_the_history_later_asks_no_tracker_and_backdates_no_link(world):
+    row = await minted(world)
+    await world.record(row["address"])
+    await world.sandbox.script(Token(row["address"], twitter=tweet(1)))
+    await world.sandbox.clear_bill()
+    assert not (await world.retry()).owed and urls(world, row) == []
+    assert await world.calls() == await world.calls("solana")
+
+
 async def test_a_fee_recipient_that_is_no_wallet_is_no_creator(world):
     row = await minted(world, fee_recipient=curve_address(ANN))
     await world.record(row["address"])

@@ -141,7 +141,7 @@ async def test_paid_looks_are_made_only_when_set(world):
     await world.sandbox.script(TikTokUser("frog", bio="Something new"))
     await look(world)
     assert found(world) == []
-    await look(world, minutes=10, settings={"second_looks_paid": True})
+    await look(world, minutes=10, settings={"second_looks_paid": True, "apify_linger_seconds": 0})
     assert found(world) == [("profile_changed", "https://www.tiktok.com/@frog")]
 
 

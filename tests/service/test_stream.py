@@ -27,6 +27,7 @@ async def events(client, count, before=None, **options):
             if len(found) == count:
                 return found
             fields = fields if line else {}
+    return found
 
 
 async def test_the_stream_has_what_any_process_stores_and_goes_on_from_any_event(world):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import trio
@@ -13,6 +14,7 @@ class Hook:
 
     def __init__(self):
         self.bodies, self.status, self.requests, self.answering = [], 200, 0, threading.Event()
+        self.times = []
         self.answering.set()
         hook = self
 
@@ -23,6 +25,7 @@ class Hook:
                 hook.answering.wait()
                 if status == 200:
                     hook.bodies.append(body)
+                    hook.times.append(time.time())
                 with contextlib.suppress(OSError):
                     self.send_response(status)
                     self.send_header("Content-Length", "0")

@@ -63,6 +63,10 @@ def reading_for(
         reading = upstreams.reading(row.address, owed)
         reading.uri = token.uri
         reading.tried = set(owed).difference(reading.todo)
+        # What they say now is no part of a first profile that has done without them, or has had their answer.
+        heard = (token.source or "").split("+")
+        is_whole = METADATA in heard or set(owed) <= {HISTORY}
+        reading.fallbacks = () if is_whole else tuple([part for part in reading.fallbacks if part not in heard])
     else:
         return None
     if token and "launched_at" in token.on_chain:
