@@ -1,4 +1,4 @@
-"""A real mongod and a sandbox for each test process, and a fresh database and bill for each test."""
+"""A real mongod and a sandbox for each test process, and an empty database and a new bill for each test."""
 
 import math
 import os
@@ -11,7 +11,11 @@ from socialrec.local.server import using
 from socialrec.sandbox.control import Sandbox, sandbox_process
 from socialrec.sandbox.settings import sandboxed
 from socialrec.settings import Policy, Settings
+from tests.support.emptied import empty
 from tests.support.world import World
+
+# Hundreds of tests start a process, and each would compile the whole package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)
@@ -48,12 +52,21 @@ async def sandbox(sandbox_url):
 
 
 @pytest.fixture
-def settings(mongo, mongo_uri, sandbox_url):
+def database_name(request, mongo):
+    """Of one that is set up already, unless the test is marked `new_database`."""
+    if request.node.get_closest_marker("new_database"):
+        yield (name := f"test_{secrets.token_hex(6)}")
+        mongo.drop_database(name)
+    else:
+        empty(mongo.emptied)
+        yield mongo.emptied.name
+
+
+@pytest.fixture
+def settings(mongo_uri, sandbox_url, database_name):
     """Every key set, no cap and no rate limit."""
     base = Settings(mongo_uri=mongo_uri, rate_scale=math.inf, policy=Policy(daily_budget=None))
-    settings = sandboxed(base, gateway=sandbox_url, database=f"test_{secrets.token_hex(6)}")
-    yield settings
-    mongo.drop_database(settings.database)
+    return sandboxed(base, gateway=sandbox_url, database=database_name)
 
 
 @pytest.fixture

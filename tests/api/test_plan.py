@@ -18,6 +18,7 @@ def corpus():
 
 
 @pytest.mark.parametrize("tokens", [corpus, lambda: list(sample_tokens(3000))], ids=["corpus", "samples"])
+@pytest.mark.new_database
 async def test_expected_cost_is_within_five_percent_and_the_highest_is_never_below(world, tokens):
     await world.sandbox.configure(plain=False)
     rows, paid = tokens(), {"platforms": ["x", "tt", "ig", "rd"]}

@@ -91,6 +91,7 @@ async def test_ctrl_c_during_a_plan_exits_with_130_and_keeps_the_profiles_saved_
     assert list(tmp_path.iterdir()) == [saved] and saved.read_text() == "earlier"
 
 
+@pytest.mark.new_database
 async def test_demo_needs_no_key_and_keeps_to_its_own_database(world, mongo):
     done = await world.command("demo", "--json", gateway=None, x_api_key="a-real-key")
     mongo.drop_database(f"{world.db.name}_sandbox")

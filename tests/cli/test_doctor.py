@@ -6,14 +6,12 @@ import socket
 import subprocess
 from decimal import Decimal
 
-import attrs
 import pytest
 import trio
 
 from socialrec.doctor import diagnose, live_prices
 from socialrec.sandbox.facts import Tweet
 from socialrec.store import opening
-from tests.support.emptied import emptied
 from tests.support.rabbit import PASSWORD, Rabbit
 from tests.support.world import command_line, token, with_changes
 
@@ -29,11 +27,6 @@ NO_KEYS = dict.fromkeys(KEYS)
 PUBLIC = ("tokens", "contents", "accounts", "venues", "token_links", "metric_series")
 TRIED = ("twitterapi", "apify", "youtube", "github", "telegram", "web", "rdap", "urlscan")
 UPSTREAMS = ("solana", "solana_history", "solana_logs", "ipfs", "jupiter", "dexscreener", "solanatracker")
-
-
-@pytest.fixture
-def settings(settings, mongo):
-    return attrs.evolve(settings, database=emptied(mongo))
 
 
 @pytest.fixture

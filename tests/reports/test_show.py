@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from socialrec import open_reader
 from socialrec.sandbox.facts import Token, Tweet, XUser
 from socialrec.sandbox.samples import sample_tokens
@@ -73,6 +75,7 @@ async def test_the_demo_ends_with_a_token_that_has_reuse_and_the_way_to_the_insp
     assert "socialrec serve --sandbox" in done.stdout.splitlines()[-1]
 
 
+@pytest.mark.new_database
 async def test_the_reader_tells_spend_and_verifies_and_creates_nothing(world):
     async with open_reader(world.settings) as reader:
         assert await reader.token(new_address()) is None

@@ -2,15 +2,7 @@
 
 from collections import Counter
 
-import attrs
 import pytest
-
-from tests.support.emptied import emptied
-
-
-@pytest.fixture
-def settings(settings, mongo):
-    return attrs.evolve(settings, database=emptied(mongo))
 
 
 @pytest.fixture

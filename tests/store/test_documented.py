@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from socialrec.sandbox.facts import Page
 from socialrec.sandbox.samples import sample_tokens
 from socialrec.store.schema import COLLECTION_OF
@@ -12,6 +14,7 @@ from tests.support.world import token
 PAGE = (Path(__file__).parents[2] / "docs" / "data.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.new_database
 async def test_every_stored_collection_field_and_subtype_is_named(world):
     await world.sandbox.configure(plain=False)
     await world.record(*sample_tokens(300))

@@ -13,6 +13,8 @@ from socialrec.store import migration
 from tests.support.reading import exported
 from tests.support.world import token
 
+pytestmark = pytest.mark.new_database
+
 _OPTIONS = json_util.JSONOptions(tz_aware=True)
 
 

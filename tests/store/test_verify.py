@@ -1,12 +1,10 @@
 """Each rule of `verify` catches a database that breaks it."""
 
-import attrs
 import pytest
 
 from socialrec.reports.verify import verify
 from socialrec.sandbox.facts import Tweet, XUser
 from socialrec.store import open_database
-from tests.support.emptied import emptied
 from tests.support.world import token
 
 TWEET, GONE = "https://x.com/ann/status/101", "https://x.com/ann/status/404"
@@ -49,11 +47,6 @@ CORRUPTIONS = [
     (ATTEMPTS, change("tokens", {}, {"social_urls.0.attempts": 0})),
     (ATTEMPTS, change("tokens", {}, {"social_urls.0.attempted_at": None})),
 ]
-
-
-@pytest.fixture
-def settings(settings, mongo):
-    return attrs.evolve(settings, database=emptied(mongo))
 
 
 @pytest.fixture

@@ -1,11 +1,15 @@
 """One database for many short tests, since making its indexes takes longer than most of them."""
 
-_NAME = "emptied"
+from socialrec.store.schema import FORMAT_VERSION, INDEXES
+
+_MARK = {"_id": "format", "version": FORMAT_VERSION}
 
 
-def emptied(mongo):
-    """The name of a database that holds nothing but, after its first use, its indexes and format mark."""
-    db = mongo[_NAME]
+def empty(db):
+    """Leave it as socialrec sets a new one up, whatever was done to it: only its indexes and its format mark."""
+    db.drop_collection("system.profile")
     for name in db.list_collection_names():
-        db[name].delete_many({"_id": {"$ne": "format"}})
-    return _NAME
+        db[name].delete_many({})
+    for name, indexes in INDEXES.items():
+        db[name].create_indexes(indexes)
+    db.meta.insert_one(dict(_MARK))

@@ -18,6 +18,7 @@ from socialrec.reports.verify import verify
 from socialrec.settings import Policy
 from socialrec.store import open_database
 from socialrec.upkeep.reparse import reparse
+from tests.support.emptied import empty
 
 _numbers = itertools.count(1)
 
@@ -110,7 +111,7 @@ class World:
 
     async def start_over(self):
         """An empty database and a new bill. What was scripted stays."""
-        self.db.client.drop_database(self.db.name)
+        empty(self.db)
         await self.sandbox.clear_bill()
 
     async def calls(self, provider=None):
