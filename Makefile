@@ -37,7 +37,7 @@ bench: .venv-bench/installed
 # Every benchmark of docs/benchmarks.md. Allow an hour or more.
 bench-all: bench $(INSTALLED)
 	.venv-bench/bin/python -m bench scale million --runs 1
-	for part in transport queries live broker_faults kills bad_days; do $(BIN)/python -m bench.$$part || exit; done
+	for part in transport queries live broker_faults kills bad_days chain; do $(BIN)/python -m bench.$$part || exit; done
 	.venv-bench/bin/python -m bench.report
 
 .venv-bench/installed: pyproject.toml constraints.txt bench/constraints.txt
