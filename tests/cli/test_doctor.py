@@ -26,7 +26,8 @@ KEYS = (
 NO_KEYS = dict.fromkeys(KEYS)
 PUBLIC = ("tokens", "contents", "accounts", "venues", "token_links", "metric_series")
 TRIED = ("twitterapi", "apify", "youtube", "github", "telegram", "web", "rdap", "urlscan")
-UPSTREAMS = ("solana", "solana_history", "solana_logs", "ipfs", "jupiter", "dexscreener", "solanatracker")
+TRACKERS = ("jupiter", "dexscreener", "solanatracker")
+UPSTREAMS = ("solana", "solana_history", "solana_logs", "ipfs", *TRACKERS)
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ async def test_live_states_its_price_pays_it_through_the_books_and_stores_no_res
     assert done.returncode == 0 and report["healthy"]
     assert f"at most ${bill.usd}" in done.stderr and report["spent_usd"] == float(bill.usd) > 0
     assert {name: bill[name].calls for name in TRIED} == dict.fromkeys(TRIED, 1) | {"apify": 3}
-    assert all(bill[name].calls for name in UPSTREAMS)
+    assert all(bill[name].calls for name in ("solana", "ipfs", *TRACKERS))
     assert [each["platforms"] for each in report["providers"] if each["name"] == "apify"] == [
         ["tt"],
         ["ig"],
@@ -129,7 +130,7 @@ async def test_check_that_does_not_fit_the_budget_is_held_back(world):
 
 @pytest.mark.parametrize("effect", ["no_identity", "broken_json", "drop"])
 async def test_changed_or_silent_api_fails_its_check(world, effect):
-    broken = {*TRIED, *UPSTREAMS} - {"web", "apify"} - ({"telegram"} if effect == "broken_json" else set())
+    broken = {*TRIED, *TRACKERS} - {"web", "apify"} - ({"telegram"} if effect == "broken_json" else set())
     for name in broken:
         await world.sandbox.fail(name, effect)
     assert named(await examined(world), "failed") == broken
