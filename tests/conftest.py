@@ -18,6 +18,11 @@ from tests.support.world import World
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
+def pytest_collection_modifyitems(items):
+    """One that began last would keep the run going on one core."""
+    items.sort(key=lambda item: "corpus" not in item.name)
+
+
 @pytest.fixture(autouse=True)
 def _no_settings_of_the_developer(monkeypatch):
     for name in [name for name in os.environ if name.startswith("SOCIALREC_") or name.lower().endswith("_proxy")]:
