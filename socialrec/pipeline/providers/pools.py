@@ -67,9 +67,9 @@ class Pools:
         }
 
     async def _probe(self, provider: str, target: Target, purse: Purse) -> bool:
-        service = next(
-            each for each in self._services if (each.provider.name, each.route.kind) == (provider, target.kind)
-        )
+        """A provider that has no route of the target's kind borrows one, as the short links do the web's."""
+        of_kind = [each for each in self._services if each.route.kind == target.kind]
+        service = next((each for each in of_kind if each.provider.name == provider), of_kind[0])
         heard = await self._pool(service).probe(service, target, purse)
         await trio.lowlevel.checkpoint_if_cancelled()
         if not (heard and heard.good):
