@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test rubric lint install pins bench bench-pins bench-all
+.PHONY: demo test rubric lint install pins bench bench-all
 
 demo: $(INSTALLED)
 	$(BIN)/socialrec demo
@@ -30,22 +30,19 @@ $(INSTALLED): pyproject.toml constraints.txt
 pins:
 	$(BIN)/pip freeze --exclude-editable > constraints.txt
 
-# The peers have an environment of their own, so that the tests never install them.
-bench: .venv-bench/installed
-	.venv-bench/bin/python -m bench $(ARGS)
+# `make bench ARGS=--help` lists the parts.
+bench: $(INSTALLED) .venv-bench/installed
+	$(BIN)/python -m bench $(ARGS)
 
-# Every benchmark of docs/benchmarks.md. Allow an hour or more.
-bench-all: bench $(INSTALLED)
-	.venv-bench/bin/python -m bench scale million --runs 1
-	for part in transport queries live broker_faults kills bad_days chain; do $(BIN)/python -m bench.$$part || exit; done
-	.venv-bench/bin/python -m bench.report
+# Every figure of docs/benchmarks.md, and its chart.
+bench-all: $(INSTALLED) .venv-bench/installed
+	$(BIN)/python -m bench --runs 3
+	for module in queries chain day; do $(BIN)/python -m bench.$$module || exit; done
+	$(BIN)/python -m bench million
+	$(BIN)/python -m bench.report
 
-.venv-bench/installed: pyproject.toml constraints.txt bench/constraints.txt
-	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install --quiet --constraint constraints.txt --constraint bench/constraints.txt \
-		--editable . aiohttp 'crawlee[curl-impersonate,httpx]' psutil scrapy
+# The peers have an environment of their own, without socialrec.
+.venv-bench/installed: bench/peers/requirements.txt
+	$(PYTHON) -m venv --clear .venv-bench
+	.venv-bench/bin/pip install --quiet --requirement $<
 	touch $@
-
-# Pin what the peers add to the packages of constraints.txt.
-bench-pins:
-	.venv-bench/bin/pip freeze --exclude-editable | grep -vxFf constraints.txt > bench/constraints.txt

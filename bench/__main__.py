@@ -1,88 +1,76 @@
-"""Runs the benchmarks against one sandbox and one mongod, and writes bench/results/PART.json."""
+"""Runs parts of the benchmark, prints their tables, and keeps each in bench/results/PART.json."""
 
 import argparse
-import importlib
-import itertools
 import json
-import logging
 import os
 import platform
+import re
 import signal
 import subprocess
+import time
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 
-import psutil
-
+from bench import inputs
+from bench.parts import commands, failures, money, race, service, sites, sizes
+from bench.report import table
 from bench.rig import RESULTS, ROOT, Rig, open_rig
-from socialrec.sandbox.samples import sample_tokens
 
-log = logging.getLogger("bench")
-
-PARTS = ("tuning", "throughput", "limits", "stall", "money", "commands", "wide", "indexes")
-SLOW_PARTS = ("scale", "million")
-_CORPUS = ROOT.parent / "shared" / "corpus" / "tokens.jsonl"
-_SAMPLE_TOKENS = 20_000
-_PACKAGES = ("socialrec", "trio", "pymongo", "scrapy", "crawlee", "impit", "aiohttp", "uvloop")
+PARTS = {
+    "race": race.first_rows,
+    "race-other": race.other_rows,
+    "calls": commands.calls,
+    "commands": commands.commands,
+    "pages": sites.large_pages,
+    "hang": sites.hanging,
+    "limits": sites.limits,
+    "export": sizes.export,
+    "upkeep": sizes.upkeep,
+    "bill": money.bill,
+    "cap": money.cap,
+    "kills": failures.kills,
+    "live": service.live,
+    "faults": service.faults,
+    "million": sizes.million,
+}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument(
-        "parts", nargs="*", default=PARTS, help=f"default: {' '.join(PARTS)}; also: {' '.join(SLOW_PARTS)}"
+    listing = "\n".join(f"{name:12}{part.__doc__}" for name, part in PARTS.items())
+    parser = argparse.ArgumentParser(
+        prog="python -m bench", description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--runs", type=int, default=3, help="runs behind each median (default: 3)")
-    parser.add_argument("--tokens", type=int, help="use only this many tokens of the input")
+    parser.add_argument("parts", nargs="*", choices=PARTS, metavar="PART", help="default: all but `million`")
+    parser.add_argument("--runs", type=int, default=1, help="runs behind the medians of a race (default: 1)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every input's size; results are not kept")
     options = parser.parse_args()
-    if unknown := set(options.parts) - {*PARTS, *SLOW_PARTS}:
-        parser.error(f"no such part: {', '.join(sorted(unknown))}")
-    if options.runs < 1 or (options.tokens is not None and options.tokens < 1):
-        parser.error("--runs and --tokens must be 1 or more")
+    if options.runs < 1 or options.scale <= 0:
+        parser.error("--runs and --scale must be above 0")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the folder and mongod are cleared up.
-    logging.basicConfig(format="%(message)s")
-    log.setLevel(logging.INFO)
-
-    source = "corpus" if _CORPUS.exists() else "samples"
-    tokens = map(json.loads, _CORPUS.read_bytes().splitlines()) if source == "corpus" else sample_tokens(_SAMPLE_TOKENS)
     RESULTS.mkdir(exist_ok=True)
-    with open_rig(itertools.islice(tokens, options.tokens), options.runs) as rig:
-        for name in options.parts:
-            part = importlib.import_module(f"bench.parts.{name}")
-            result = {
-                "title": part.__doc__.splitlines()[0],
-                "conditions": _conditions(rig, source),
-                "rows": [],
-            }
-            for row in part.run(rig):
-                cells = {key: round(value, 3) if isinstance(value, float) else value for key, value in row.items()}
-                log.info("%s: %s", name, ", ".join(f"{key} {value}" for key, value in cells.items()))
-                result["rows"].append(cells)
-            (RESULTS / f"{name}.json").write_text(json.dumps(result, indent=1) + "\n")
+    with open_rig(options.scale, options.runs) as rig:
+        for name in options.parts or [name for name in PARTS if name != "million"]:
+            print(f"## {name}: {PARTS[name].__doc__}\n", flush=True)
+            began, conditions = time.monotonic(), _conditions(rig)
+            rig.reset()
+            rows = list(PARTS[name](rig))
+            print(f"{table(rows)}\n\n{conditions['run']}; took {time.monotonic() - began:.0f} s\n", flush=True)
+            if options.scale == 1:
+                result = {"title": PARTS[name].__doc__, "conditions": conditions, "rows": rows}
+                (RESULTS / f"{name}.json").write_text(json.dumps(result, indent=1) + "\n")
 
 
-def _conditions(rig: Rig, source: str) -> dict[str, str]:
+def _conditions(rig: Rig) -> dict[str, str]:
     commit = subprocess.run(["git", "describe", "--always", "--dirty"], cwd=ROOT, capture_output=True, text=True)
-    versions = {
-        "Python": platform.python_version(),
-        "MongoDB": rig.database.client.server_info()["version"],
-        **{name: version(name) for name in _PACKAGES},
-    }
-    memory = psutil.virtual_memory().total / 2**30
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     return {
-        "hardware": f"{_processor()}, {os.cpu_count()} cores, {memory:.0f} GB, {platform.system()}",
-        "versions": ", ".join(f"{name} {number}" for name, number in versions.items()),
-        "input": f"{rig.count:,} tokens of the {source}",
+        "hardware": f"{processor[1] if processor else platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GB",
+        "versions": f"Python {platform.python_version()}, MongoDB {rig.database.client.server_info()['version']}",
+        "input": "real tokens" if inputs.CORPUS.exists() else "invented tokens",
         "run": f"{datetime.now(UTC):%Y-%m-%d}, commit {commit.stdout.strip() or 'unknown'}, "
-        f"{rig.runs} run(s) to a median, load {os.getloadavg()[0]:.1f} at the start",
+        f"load {os.getloadavg()[0]:.1f} at the start",
     }
-
-
-def _processor() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.machine())
 
 
 if __name__ == "__main__":

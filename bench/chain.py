@@ -21,7 +21,6 @@ from pathlib import Path
 import pymongo
 import trio
 
-from bench.live import percentiles
 from socialrec.local.server import using
 from socialrec.platforms import all_keys
 from socialrec.platforms.links import platform_of
@@ -40,6 +39,15 @@ MISHAPS = ("drop", "429", "drop", "kill", "429", "drop")
 TIMED_LAUNCHES, TIMED_MS = 600, 100
 ADDRESSES, ADDRESS_SCALE = 10_000, 15
 UPSTREAMS = ("solana", "ipfs", "jupiter", "dexscreener")
+
+
+def percentiles(seconds, unit, factor, percents):
+    ordered = sorted(seconds)
+    return {
+        f"p{percent}_{unit}": round(ordered[(len(ordered) - 1) * percent // 100] * factor, 1)
+        for percent in percents
+        if ordered
+    }
 
 
 @contextlib.asynccontextmanager

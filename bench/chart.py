@@ -9,24 +9,24 @@ _LABELS = {"socialrec": "socialrec (crash-safe)", "aiohttp": "bare aiohttp (ceil
 
 
 def bar_chart(rows: list[dict], conditions: dict[str, str]) -> str:
-    fastest = max(row["tokens/s"] for row in rows)
+    fastest = max(row["a second"] for row in rows)
     shapes, y = [], 0
     for latency, group in groupby(rows, key=lambda row: row["latency ms"]):
         y += _LINE
         when = f"after {latency} ms" if latency else "at once"
         shapes.append(f'<text x="0" y="{y}" font-weight="600">Tokens a second, providers answering {when}</text>')
-        for row in sorted(group, key=lambda row: -row["tokens/s"]):
+        for row in sorted(group, key=lambda row: -row["a second"]):
             y += _LINE
-            length = round(_LONGEST_BAR * row["tokens/s"] / fastest)
+            length = round(_LONGEST_BAR * row["a second"] / fastest)
             paint = f'fill="{_OURS}"' if row["engine"] == "socialrec" else f'fill="{_PEER}" fill-opacity="0.6"'
             shapes += [
                 f'<text x="{_LEFT - 10}" y="{y}" text-anchor="end">{_LABELS.get(row["engine"], row["engine"])}</text>',
                 f'<rect x="{_LEFT}" y="{y - 15}" width="{length}" height="20" rx="2" {paint}/>',
-                f'<text x="{_LEFT + length + 8}" y="{y}">{row["tokens/s"]:,.0f}</text>',
+                f'<text x="{_LEFT + length + 8}" y="{y}">{row["a second"]:,.0f}</text>',
             ]
         y += _LINE // 2
     y += _LINE // 2
-    note = escape(f"{conditions['input']}; {conditions['hardware']}")
+    note = escape(f"{rows[0]['count']:,} {conditions['input']}; {conditions['hardware']}")
     shapes.append(f'<text x="0" y="{y}" font-size="11">{note}</text>')
     return "\n".join(
         [

@@ -1,70 +1,34 @@
-"""What the service's benchmarks share: a mongod, a RabbitMQ and a sandbox, with `serve` workers between them."""
+"""A RabbitMQ beside the rig, `serve` workers on it, and pika to feed them and to hear their events."""
 
-import argparse
 import contextlib
-import itertools
 import json
-import math
-import os
-import tempfile
+import threading
 import time
-from pathlib import Path
+from collections.abc import Iterator
 
 import pika
-import pymongo
 import trio
 
-from socialrec.local.server import using
-from socialrec.sandbox.control import Sandbox, sandbox_process
+from bench.inputs import LINK_FIELDS
+from bench.parts.failures import world_of
+from bench.rig import Rig
 from socialrec.sandbox.facts import Token
-from socialrec.sandbox.samples import sample_tokens
-from socialrec.sandbox.settings import sandboxed
-from socialrec.settings import Settings
 from tests.support.rabbit import Peer, Rabbit
-from tests.support.shared import SHARED
 from tests.support.workers import worker_process
-from tests.support.world import World, write_tokens
-
-_CORPUS = SHARED / "corpus" / "tokens.jsonl"
-_RESULTS = Path(__file__).parent / "results"
-
-
-def tokens(count=None):
-    """The corpus when it is present, and samples for what it lacks."""
-    corpus = [json.loads(line) for line in _CORPUS.read_bytes().splitlines()] if _CORPUS.exists() else []
-    count = count or len(corpus) or 20_000
-    return list(itertools.islice(itertools.chain(corpus, sample_tokens(count)), count))
 
 
 class Fleet:
-    """A new database, virtual host and bill."""
-
-    def __init__(self, folder, world, rabbit):
-        self.world, self.rabbit, self.db, self.sandbox = world, rabbit, world.db, world.sandbox
-        self.peer = Peer(rabbit.new_url())
+    def __init__(self, rig: Rig, rabbit: Rabbit, rows: list[dict]) -> None:
+        self.world, self.rabbit, self.peer = world_of(rig), rabbit, Peer(rabbit.new_url())
         self.peer.declare_flow_exchange()
-        self._folder = folder
+        fields = ("symbol", *LINK_FIELDS)
+        rig.tell("script", *(Token(row["address"], **{name: row[name] for name in fields}) for row in rows))
 
     def worker(self, **changes):
         environment = self.world.environment(amqp_url=self.peer.url, flow_exchange=self.peer.FLOW_EXCHANGE, **changes)
         return worker_process(environment)
 
-    async def distribute(self, rows):
-        file = write_tokens(self._folder / "tokens.jsonl", rows)
-        done = await self.world.command("record", file, "--distribute", amqp_url=self.peer.url)
-        assert done.returncode == 0, done.stderr
-
-    async def announce(self, rows, launched_at=lambda position: None):
-        """Tell the upstreams of these tokens."""
-        fields = ("symbol", "twitter", "telegram", "website")
-        await self.sandbox.script(
-            *(
-                Token(row["address"], created_at=launched_at(position), **{name: row[name] for name in fields})
-                for position, row in enumerate(rows)
-            )
-        )
-
-    async def feed(self, rows, per_second):
+    async def feed(self, rows: list[dict], per_second: float) -> dict[str, float]:
         """Publish `token.flow` at an even pace, through any outage. Gives the time of each by address."""
         sent_at = {}
 
@@ -84,57 +48,32 @@ class Fleet:
         await trio.to_thread.run_sync(feed)
         return sent_at
 
-    async def refusals(self):
-        """Requests that a rate limit or a quota refused, by provider."""
-        providers = (await self.sandbox.bill()).providers
-        return {name: usage.rate_limited for name, usage in providers.items() if usage.rate_limited}
+    @contextlib.asynccontextmanager
+    async def listening(self):
+        """Gives the time at which each token's first event came."""
+        heard_at, stop = {}, threading.Event()
 
-    def pending(self, query=None):
-        unconverged = {"due_at": {"$exists": True}, "social_urls.status": "pending"}
-        return self.db.tokens.count_documents(unconverged | (query or {}))
+        def listen():
+            with self.peer.channel() as channel:
+                for _, _, body in channel.consume(self.peer.QUEUE, auto_ack=True, inactivity_timeout=0.1):
+                    if stop.is_set():
+                        return
+                    if body:
+                        heard_at.setdefault(json.loads(body)["tokenAddress"], time.time())
+
+        self.peer.subscribe()
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(trio.to_thread.run_sync, listen)
+            try:
+                yield heard_at
+            finally:
+                stop.set()
 
 
-async def until(condition, seconds):
-    """False means that the time ran out."""
-    with trio.move_on_after(seconds):
-        while not condition():  # noqa: ASYNC110
-            await trio.sleep(0.5)
-        return True
-    return False
-
-
-def main(name, description, parts):
-    """Each part is given a function that makes a Fleet. Its figures replace its own in bench/results/NAME.json."""
-    parser = argparse.ArgumentParser(
-        prog=f"python -m bench.{name}", description=description, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("parts", nargs="*", default=list(parts), help=f"default: {' '.join(parts)}")
-    chosen = parser.parse_args().parts
-    if unknown := set(chosen) - parts.keys():
-        parser.error(f"no such part: {', '.join(sorted(unknown))}")
-    path = _RESULTS / f"{name}.json"
-    results = json.loads(path.read_text()) if path.exists() else {}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        using(Path(folder)) as uri,
-        pymongo.MongoClient(uri, tz_aware=True) as client,
-        sandbox_process() as gateway,
-        Rabbit(Path(folder), virtual_hosts=2 * len(chosen) + 1).running() as rabbit,
-    ):
-        settings = sandboxed(Settings(mongo_uri=uri, rate_scale=math.inf), gateway=gateway, database="bench")
-        world = World(settings, Sandbox(gateway), client["bench"])
-
-        async def new_fleet(**options):
-            await world.start_over()
-            await world.sandbox.reset(**options)
-            return Fleet(Path(folder), world, rabbit)
-
-        for part in chosen:
-            load = os.getloadavg()[0]
-            results[part] = trio.run(parts[part], new_fleet) | {
-                "input": "corpus" if _CORPUS.exists() else "samples",
-                "machine": f"{os.cpu_count()} cores, load {load:.1f} before and {os.getloadavg()[0]:.1f} after",
-            }
-            print(json.dumps({part: results[part]}, indent=1), flush=True)
-            _RESULTS.mkdir(exist_ok=True)
-            path.write_text(json.dumps(results, indent=1) + "\n")
+@contextlib.contextmanager
+def open_fleet(rig: Rig, rows: list[dict]) -> Iterator[Fleet]:
+    """The upstreams know these rows."""
+    folder = rig.folder / f"rabbit-{time.time_ns()}"
+    folder.mkdir()
+    with Rabbit(folder, virtual_hosts=2).running() as rabbit:
+        yield Fleet(rig, rabbit, rows)

@@ -25,15 +25,15 @@ def main() -> None:
                 sep="\n",
             )
             told = result["conditions"]
-            print(f"\n{_table(result['rows'])}\n")
+            print(f"\n{table(result['rows'])}\n")
         else:
-            print(f"{_table([{'figure': path, 'value': value} for path, value in _leaves(result)])}\n")
-    if throughput := results.get("throughput"):
+            print(f"{table([{'figure': path, 'value': value} for path, value in _leaves(result)])}\n")
+    if race := results.get("race"):
         _CHART.parent.mkdir(exist_ok=True)
-        _CHART.write_text(bar_chart(throughput["rows"], throughput["conditions"]))
+        _CHART.write_text(bar_chart(race["rows"], race["conditions"]))
 
 
-def _table(rows: list[dict]) -> str:
+def table(rows: list[dict]) -> str:
     columns = list(dict.fromkeys(key for row in rows for key in row))
     rule = ["---" if any(isinstance(row.get(key), str) for row in rows) else "--:" for key in columns]
     lines = [columns, rule, *([_cell(row.get(key, "")) for key in columns] for row in rows)]

@@ -1,36 +1,33 @@
-"""One sandbox and one mongod, and the measuring of a process that runs against them."""
+"""One sandbox and one mongod, and the running of commands against them."""
 
-import itertools
 import json
 import os
 import resource
-import statistics
+import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 import attrs
-import psutil
 import trio
 from pymongo import MongoClient
 from pymongo.database import Database
 
+from bench import meter
 from socialrec.local import server
+from socialrec.platforms import all_keys
 from socialrec.sandbox.control import Sandbox, sandbox_process
 from socialrec.sandbox.reports import Bill
+from socialrec.sandbox.settings import KEY
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "bench" / "results"
 SOCIALREC = (sys.executable, "-m", "socialrec")
 
-_KEYS = (
-    *("X_API_KEY", "APIFY_TOKEN", "YOUTUBE_API_KEY"),
-    *("GITHUB_TOKEN", "URLSCAN_API_KEY", "SOLANA_TRACKER_API_KEY"),
-)
 _FINISHED = (0, 3)  # Some of the sandbox's sites always fail, which leaves their entries for a retry.
 
 Row = dict[str, object]
@@ -45,6 +42,23 @@ class Run:
     bill: Bill
     output: Path
 
+    def figures(self, count: int) -> Row:
+        """The columns that every timed table has."""
+        return {
+            "count": count,
+            "a second": count / self.seconds,
+            "seconds": self.seconds,
+            "own CPU s": self.cpu,
+            "mongod CPU s": self.mongod_cpu,
+            "sandbox CPU s": self.bill.cpu_seconds,
+            "peak MB": self.peak_mb,
+            "requests": self.bill.requests,
+        }
+
+    def json(self) -> dict:
+        """What it printed. The next run overwrites that."""
+        return json.loads(self.output.read_text())
+
 
 @attrs.frozen
 class Rig:
@@ -52,11 +66,12 @@ class Rig:
     sandbox: Sandbox
     uri: str
     database: Database
-    mongod: psutil.Process
-    tokens: Path
-    """The input that the parts share."""
-    count: int
+    mongod: int
+    scale: float
     runs: int
+
+    def sized(self, count: int) -> int:
+        return max(1, round(count * self.scale))
 
     def tell(self, method: str, *arguments, **options):
         """Calls a method of the sandbox."""
@@ -67,91 +82,77 @@ class Rig:
         self.database.client.drop_database(self.database.name)
         self.tell("reset", **sandbox_options)
 
-    def write(self, name: str, rows: Iterable[Mapping[str, object]]) -> Path:
+    def write(self, rows: Iterable[Mapping[str, object]], name: str = "tokens") -> Path:
         path = self.folder / f"{name}.jsonl"
         with path.open("w") as file:
             file.writelines(json.dumps(row) + "\n" for row in rows)
         return path
 
-    def first(self, count: int) -> tuple[Path, int]:
-        """The start of the shared input, and its length."""
-        with self.tokens.open() as lines:
-            path = self.write(f"first-{count}", map(json.loads, itertools.islice(lines, count)))
-        return path, min(count, self.count)
-
-    def environment(self, **settings: object) -> dict[str, str]:
-        """None of the user's own settings, keys or proxies."""
-        values = dict.fromkeys(_KEYS, "sandbox-key") | {
-            "HOME": self.folder,
-            "MONGO_URI": self.uri,
-            "DATABASE": self.database.name,
-            "GATEWAY": self.sandbox.url,
-            "RATE_SCALE": "inf",
-            "DAILY_BUDGET": 10**6,
-        }
-        values |= {name.upper(): value for name, value in settings.items()}
-        ours = {f"SOCIALREC_{name}": str(value) for name, value in values.items()}
-        return ours | {"PATH": os.environ["PATH"], "PYTHONPATH": str(ROOT), "LANG": "C.UTF-8"}
-
-    def measure(self, command: Sequence[object], *, stdin: Path | None = None, **settings: object) -> Run:
-        """Times the whole process, from its start to its exit."""
-        report, output = self.folder / "stopwatch.json", self.folder / "output"
-        stopwatch = [sys.executable, "-I", "-S", ROOT / "bench" / "stopwatch.py", report]
+    def measure(
+        self,
+        *command: object,
+        stdin: Path | None = None,
+        until: Callable[[], bool] = lambda: False,
+        code: Path = ROOT,
+        **settings: object,
+    ) -> Run:
+        """Times the whole process, from its start to its exit, or kills it once `until` is true."""
+        output, errors = self.folder / "output", self.folder / "errors"
         self.tell("clear_bill")
-        before = sum(self.mongod.cpu_times()[:2])
-        with open(stdin or os.devnull) as source, output.open("w") as sink:
-            process = subprocess.run(
-                [str(word) for word in (*stopwatch, *command)],
+        before = meter.cpu_seconds(self.mongod)
+        with (
+            open(stdin or os.devnull) as source,
+            output.open("w") as sink,
+            errors.open("w") as complaints,
+            subprocess.Popen(
+                list(map(str, command)),
                 stdin=source,
                 stdout=sink,
-                stderr=subprocess.PIPE,
+                stderr=complaints,
                 cwd=self.folder,
-                env=self.environment(**settings),
-                text=True,
-            )
-        if process.returncode not in _FINISHED:
-            raise RuntimeError(f"{command} ended with {process.returncode}:\n{process.stderr[-4000:]}")
-        mongod_cpu = sum(self.mongod.cpu_times()[:2]) - before
-        return Run(**json.loads(report.read_text()), mongod_cpu=mongod_cpu, bill=self.tell("bill"), output=output)
+                env=self._environment(code, settings),
+                process_group=0,
+            ) as process,
+        ):
+            try:
+                figures = meter.watch(process, until)
+                status = process.poll()
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+        if status not in (None, *_FINISHED):
+            raise RuntimeError(f"{command} ended with {status}:\n{errors.read_text()[-4000:]}")
+        return Run(*figures, meter.cpu_seconds(self.mongod) - before, self.tell("bill"), output)
 
-    def record(self, tokens: Path, **settings: object) -> Run:
-        return self.measure([*SOCIALREC, "record", tokens, "--json"], **settings)
+    def socialrec(self, *words: object, **options) -> Run:
+        return self.measure(*SOCIALREC, *words, **options)
+
+    def _environment(self, code: Path, settings: Mapping[str, object]) -> dict[str, str]:
+        """None of the user's own settings, keys or proxies."""
+        values = dict.fromkeys(all_keys(), KEY) | {
+            "home": self.folder,
+            "mongo_uri": self.uri,
+            "database": self.database.name,
+            "gateway": self.sandbox.url,
+            "rate_scale": "inf",
+            "daily_budget": 10**6,
+        }
+        ours = {f"SOCIALREC_{name.upper()}": str(value) for name, value in (values | settings).items()}
+        return ours | {"PATH": os.environ["PATH"], "PYTHONPATH": str(code), "LANG": "C.UTF-8"}
 
 
-def medians(runs: Sequence[Run], count: int, unit: str = "tokens") -> Row:
-    """The columns that every timed table has."""
-    seconds = statistics.median(run.seconds for run in runs)
-    return {
-        f"{unit}/s": count / seconds,
-        "seconds": seconds,
-        "CPU s": statistics.median(run.cpu for run in runs),
-        "sandbox CPU s": statistics.median(run.bill.cpu_seconds for run in runs),
-        "mongod CPU s": statistics.median(run.mongod_cpu for run in runs),
-        "peak MB": statistics.median(run.peak_mb for run in runs),
-        "requests": statistics.median_low(run.bill.requests for run in runs),
-    }
+def median(runs: Sequence[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
 @contextmanager
-def open_rig(tokens: Iterable[Mapping[str, object]], runs: int) -> Iterator[Rig]:
+def open_rig(scale: float, runs: int) -> Iterator[Rig]:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 10_240), most_files))
     with tempfile.TemporaryDirectory(prefix="bench-") as name:
-        folder, rows = Path(name), list(tokens)
+        folder = Path(name)
         try:
-            with server.using(folder) as uri, sandbox_process() as url, MongoClient(uri) as client:
-                mongod = psutil.Process(server.status(folder).pid)
-                rig = Rig(
-                    folder,
-                    Sandbox(url),
-                    uri,
-                    client["bench"],
-                    mongod,
-                    folder / "tokens.jsonl",
-                    len(rows),
-                    runs,
-                )
-                rig.write("tokens", rows)
-                yield rig
+            with server.using(folder) as uri, sandbox_process() as url, MongoClient(uri, tz_aware=True) as client:
+                yield Rig(folder, Sandbox(url), uri, client["bench"], server.status(folder).pid, scale, runs)
         finally:
             server.stop(folder)

@@ -1,75 +1,108 @@
-"""Dollars and paid requests by the sandbox's bill, beside a floor and the original's policy, both computed."""
+"""The sandbox's bill and the tokens that it bought, beside what the input and the list prices allow."""
 
+from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from itertools import accumulate
 
-import attrs
-
+from bench.inputs import CORPUS_TOKENS, corpus
 from bench.rig import Rig, Row
-from socialrec.inputs import read_tokens
+from socialrec.inputs import to_token_row
 from socialrec.pipeline.catalog import Catalog
 from socialrec.pipeline.intake.profiles import urls_of
 from socialrec.platforms.links import classify
 from socialrec.settings import Settings
 
-_OURS = "socialrec, billed"
-_PAID_PROVIDERS = ("twitterapi", "apify")
-_DESTINATION = {
+_ROUTES = {kind: service.route for kind, service in Catalog(Settings(x_api_key="key")).services.items()}
+_SURE_TO_FOLLOW = {
     "tiktok_shortlink": "tiktok_video",
     "reddit_share": "reddit_post",
     "instagram_share": "instagram_post",
+    "instagram_post": "instagram_profile",
 }
-_FOLLOW_UP = {"instagram_post": "instagram_profile", "x_community": "x_profile"}
-_ORIGINAL_HELPER = _FOLLOW_UP | {"x_tweet": "x_profile"}
 
 
-def run(rig: Rig) -> Iterator[Row]:
-    with rig.tokens.open("rb") as file:
-        urls = {url for row in read_tokens(file) for url in urls_of(row)[0]}
-    targets = [target for url in urls if (target := classify(url).target)]
-    by_url = Counter(target.kind for target in targets)
-    by_target = Counter(target.kind for target in set(targets))
-
-    bills = []
-    for _ in range(rig.runs):
-        rig.reset()
-        bills.append(rig.record(rig.tokens).bill)
-    bill = sorted(bills, key=lambda bill: bill.usd)[len(bills) // 2]
-    ours = float(bill.usd), sum(bill[provider].calls for provider in _PAID_PROVIDERS)
-
+def bill(rig: Rig) -> Iterator[Row]:
+    """Dollars and paid requests on all 19,085 tokens, against the floor."""
+    rows = corpus(rig.sized(CORPUS_TOKENS))
+    tokens = rig.write(rows)
+    planned = rig.socialrec("plan", tokens, "--json").json()
+    billed = rig.socialrec("record", tokens).bill
+    urls = {url for row in rows for url in _urls(row)}
+    by_url = [target.kind for url in urls if (target := classify(url).target)]
+    by_target = [target.kind for target in {classify(url).target for url in urls} if target]
     policies = {
-        _OURS: ours,
-        "floor with follow-ups, computed": _cost(_with_further(by_target, _FOLLOW_UP), batched=True),
-        "strict floor, computed": _cost(by_target, batched=True),
-        "the original, computed": _cost(_with_further(by_url, _ORIGINAL_HELPER), batched=False),
+        "socialrec, billed": (float(billed.usd), billed["twitterapi"].calls + billed["apify"].calls),
+        "the floor": _cost(Counter(paid for kind in by_target for paid in _chain(kind))),
+        "the floor without follow-ups": _cost(Counter(by_target)),
+        "reuse by URL, no batches": _cost(Counter(paid for kind in by_url for paid in _chain(kind)), batched=False),
     }
     for name, (usd, requests) in policies.items():
-        yield {
-            "policy": name,
-            "dollars": usd,
-            "paid requests": requests,
-            "our dollars ÷ these": ours[0] / usd,
-            "our requests ÷ these": ours[1] / requests,
-            "targets paid twice": bill.paid_repeats if name == _OURS else "",
-        }
+        yield {"policy": name, "dollars": usd, "paid requests": requests, "ours ÷ this": float(billed.usd) / usd}
+    yield {"policy": "`plan` expected", "dollars": float(planned["expected_usd"])}
+    yield {"policy": "targets paid twice", "paid requests": billed.paid_repeats}
 
 
-def _with_further(kinds: Counter[str], further: Mapping[str, str]) -> Counter[str]:
-    """The input cannot tell where a link leads or who owns a post, so each counts as one more target."""
-    kinds = kinds.copy()
-    for cause, effect in (*_DESTINATION.items(), *further.items()):
-        kinds[effect] += kinds[cause]
-    return kinds
+def cap(rig: Rig) -> Iterator[Row]:
+    """Tokens finished under a tight cap, against the best choice and what `plan` said."""
+    rows = corpus(rig.sized(4000))
+    orders = {
+        "as launched": rows,
+        "dearest first": sorted(rows, key=lambda row: -sum(_item_cost(target.kind) for target in _targets(row))),
+    }
+    for usd in (0.1 * rig.scale, 0.5 * rig.scale):
+        best = _most_tokens(rows, usd)
+        for order, given in orders.items():
+            rig.reset(plain=True)
+            words = (rig.write(given), "--budget", f"{usd:.6f}", "--json")
+            planned = rig.socialrec("plan", *words).json()["tokens_completed"]
+            run = rig.socialrec("record", *words)
+            finished = run.json()["converged"]
+            yield {
+                "cap": usd,
+                "order": order,
+                "finished": finished,
+                "best choice": best,
+                "% of the best": 100 * finished / best,
+                "planned": planned,
+                "dollars": float(run.bill.usd),
+                "Apify runs": run.bill["apify"].calls,
+                "seconds": run.seconds,
+            }
 
 
-def _cost(kinds: Counter[str], *, batched: bool) -> tuple[float, int]:
-    """Dollars and paid requests, at list prices."""
-    services = Catalog(Settings(x_api_key="key")).services
+def _most_tokens(rows: list[dict], usd: float) -> int:
+    """An upper bound: each token pays only its share of each target, and the cheapest go first."""
+    needs = [_targets(row) for row in rows]
+    sharers = Counter(target for targets in needs for target in targets)
+    costs = sorted(sum(_item_cost(target.kind) / sharers[target] for target in targets) for targets in needs)
+    return bisect(list(accumulate(costs)), usd * 1e6)
+
+
+def _urls(row: dict) -> tuple[str, ...]:
+    return urls_of(to_token_row(row))[0]
+
+
+def _targets(row: dict) -> set:
+    return {target for url in _urls(row) if (target := classify(url).target)}
+
+
+def _chain(kind: str) -> list[str]:
+    return [kind, *_chain(_SURE_TO_FOLLOW[kind])] if kind in _SURE_TO_FOLLOW else [kind]
+
+
+def _item_cost(kind: str) -> float:
+    """Micro-dollars in a full batch, with its follow-ups."""
+    return sum(route.price.of(route.batch) / route.batch for route in map(_ROUTES.get, _chain(kind)) if route.price)
+
+
+def _cost(kinds: Counter[str], *, batched: bool = True) -> tuple[float, int]:
+    """Dollars and paid requests."""
     micro = requests = 0
     for kind, count in kinds.items():
-        route = services[kind].route if batched else attrs.evolve(services[kind].route, batch=1)
-        if route.price:
-            full, rest = divmod(count, route.batch)
-            micro += full * route.price.of(route.batch) + (route.price.of(rest) if rest else 0)
+        if price := _ROUTES[kind].price:
+            batch = _ROUTES[kind].batch if batched else 1
+            full, rest = divmod(count, batch)
+            micro += full * price.of(batch) + (price.of(rest) if rest else 0)
             requests += full + bool(rest)
     return micro / 1e6, requests

@@ -1,170 +1,119 @@
-"""The job that every peer does: read tokens, ask about each target once, batch, and hand on the finished."""
+"""What a user's own script does around its crawler: `python on_ENGINE.py TOKENS GATEWAY MONGO_URI DATABASE`.
 
-import argparse
-import gc
+It finds the X, Telegram and website links with a few patterns, asks about each once, picks some fields out of each
+reply and inserts them in bulk. It imports nothing of socialrec.
+"""
+
+import http.client
 import json
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from datetime import datetime
-from pathlib import Path
+import re
+import sys
+from collections import defaultdict
+from itertools import batched
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
-import attrs
-from socialrec.pipeline.profiles import to_profile
+from pymongo import MongoClient
+from selectolax.lexbor import LexborHTMLParser
 
-from bench.peers.lookup import Lookup
-from bench.peers.sink import Found, Sink
-from socialrec.config import load_settings
-from socialrec.model import Answer, Bundle, Placed, Profile, Result, Status, Target, TokenRow, utc_now
-from socialrec.pipeline.catalog import Catalog
-from socialrec.platforms.contract import Link
-from socialrec.platforms.links import classify
+AT_ONCE = 256
 
-_FIELDS = ("twitter", "telegram", "website")
-_MAX_HOPS = 5
-_NO_ITEM = Result(Status.ERROR, "no_item")
+_LINK = re.compile(r"\s*(?:https?://)?(?:www\.|mobile\.)?((?:[a-z\d-]+\.)+[a-z]{2,})(/[^\s#]*)?", re.I | re.A)
+_TWEET = re.compile(r"/status/(\d+)")
+_NAME = re.compile(r"/(\w{2,32})(?:[/?]|$)", re.A)
+_X = "api.twitterapi.io"
+_ROWS_A_WRITE = 1000
 
 
-@attrs.define(eq=False)
-class _Url:
-    """One canonical URL, on however many tokens."""
+class Ask(NamedTuple):
+    kind: str
+    host: str
+    path: str
 
-    entry_url: str
-    link: Link
-    tokens: list[_Token] = attrs.field(factory=list)
-    missing: int = 0
-    hops: int = 0
-    found: Found | None = None
-
-
-@attrs.define(eq=False)
-class _Token:
-    profile: Profile
-    urls: list[_Url]
-    missing: int = 0
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Host": self.host} | ({"X-API-Key": "sandbox-key"} if self.host == _X else {})
 
 
 class Job:
-    """An engine runs the look-ups that `take` gives, and passes each to `finish`, until none is left."""
+    def __init__(self, tweets_a_request: int = 1) -> None:
+        path, self.gateway, uri, database = sys.argv[1:]
+        self._database = MongoClient(uri)[database]
+        self._unwritten, self._stored = defaultdict(list), set()
+        self._registries = self._read_registries()
+        self._linkers = defaultdict(set)
+        with open(path) as lines:
+            for token in map(json.loads, lines):
+                self._add("tokens", token | {"_id": token["address"]})
+                for field in ("twitter", "telegram", "website"):
+                    for ask in self._asks_for(token[field] or ""):
+                        self._linkers[ask].add(token["address"])
+        ids = [ask.path.partition("=")[2] for ask in self._linkers if ask.kind == "tweets"]
+        self.asks = [ask for ask in self._linkers if ask.kind != "tweets"]
+        self.asks += [_tweets(*some) for some in batched(ids, tweets_a_request, strict=False)]
 
-    def __init__(self, tokens: Path, concurrency: int) -> None:
-        settings = load_settings()
-        self._gateway = settings.gateway
-        self._catalog = Catalog(settings)
-        self._sink = Sink(settings)
-        self._input = _read(tokens)
-        self._window = 2 * concurrency
-        self._urls: dict[str, _Url] = {}
-        self._answers: dict[Target, Answer] = {}
-        self._waiting: dict[Target, list[_Url]] = {}
-        self._batches: dict[str, list[Target]] = defaultdict(list)
-        self._ready: list[Lookup] = []
-        self._open = 0
-        self._open_by_kind = Counter[str]()
+    def _read_registries(self) -> dict[str, str]:
+        connection = http.client.HTTPConnection(urlsplit(self.gateway).netloc)
+        connection.request("GET", "/rdap/dns.json", headers={"Host": "data.iana.org"})
+        return {tld: urls[0] for tlds, urls in json.load(connection.getresponse())["services"] for tld in tlds}
 
-    def take(self) -> list[Lookup]:
-        while self._open < self._window and (row := next(self._input, None)):
-            self._add(to_profile(row))
-        if self._open < self._window:  # The input has ended, so part-filled batches leave.
-            for kind in [kind for kind in self._batches if not self._open_by_kind[kind]]:
-                self._start(kind)
-        ready, self._ready = self._ready, []
-        return ready
+    def _asks_for(self, text: str) -> list[Ask]:
+        if not (link := _LINK.match(text)) or not link[0].isascii():
+            return []
+        host, path = link[1].lower(), link[2] or "/"
+        name = _NAME.match(path)
+        if host in ("x.com", "twitter.com"):
+            if tweet := _TWEET.search(path):
+                return [_tweets(tweet[1])]
+            return [Ask("profile", _X, f"/twitter/user/info?userName={name[1].lower()}")] if name else []
+        if host == "t.me":
+            return [Ask("page", host, f"/s/{name[1].lower()}")] if name else []
+        asks = [Ask("page", host, path)]
+        if path == "/":
+            asks.append(Ask("record", "urlscan.io", f"/api/v1/search/?q=page.domain:{host}"))
+            if base := self._registries.get(host.rpartition(".")[2]):
+                asks.append(Ask("record", urlsplit(base).netloc, f"{urlsplit(base).path}domain/{host}"))
+        return asks
 
-    def finish(self, lookup: Lookup) -> None:
-        self._open -= 1
-        self._open_by_kind[lookup.route.kind] -= 1
-        now = utc_now()
-        results = dict.fromkeys(lookup.targets, _NO_ITEM) | lookup.results
-        for target, result in results.items():
-            self._answers[target] = Answer(result, now)
-        for target in results:
-            for url in self._waiting.pop(target, ()):
-                url.missing -= 1
-                if not url.missing:
-                    self._advance(url)
+    def take(self, ask: Ask, status: int, body: bytes) -> None:
+        if status != 200:
+            return
+        if ask.kind == "page":
+            page = LexborHTMLParser(body)
+            links = sorted({node.attributes["href"] or "" for node in page.css("a[href]")})
+            self._keep(ask, "contents", {"_id": ask.host + ask.path, "text": page.text()[:2000], "links": links})
+            return
+        reply = json.loads(body)
+        if ask.kind == "record":
+            self._add("domains", {"_id": ask.host + ask.path, "found": reply.get("events") or reply.get("total")})
+        elif ask.kind == "tweets":
+            for tweet in reply["tweets"]:
+                own = _tweets(tweet["id"])
+                self._keep(own, "contents", {"_id": tweet["id"], "text": tweet["text"], "likes": tweet["likeCount"]})
+                self._keep(own, "accounts", _account(tweet["author"]))
+        elif reply.get("data"):
+            self._keep(ask, "accounts", _account(reply["data"]))
 
-    def close(self) -> None:
-        assert not self._waiting, f"{len(self._waiting)} targets were never looked up"
-        self._sink.close()
+    def _keep(self, ask: Ask, collection: str, row: dict) -> None:
+        if (collection, row["_id"]) not in self._stored:
+            self._stored.add((collection, row["_id"]))
+            self._add(collection, row)
+        for address in self._linkers[ask]:
+            self._add("token_links", {"token_address": address, "object_id": row["_id"]})
 
-    def _add(self, profile: Profile) -> None:
-        token = _Token(profile, [])
-        for text in profile.urls:
-            url = self._urls.get(text)
-            if url is None:
-                url = self._urls[text] = _Url(text, classify(text))
-                self._advance(url)
-            token.urls.append(url)
-            if url.found is None:
-                url.tokens.append(token)
-                token.missing += 1
-        self._store_if_done(token)
+    def _add(self, collection: str, row: dict) -> None:
+        self._unwritten[collection].append(row)
+        if len(self._unwritten[collection]) == _ROWS_A_WRITE:
+            self._database[collection].insert_many(self._unwritten.pop(collection))
 
-    def _advance(self, url: _Url) -> None:
-        while (bundle := self._gather(url)) and bundle.status is Status.OK and bundle.redirect:
-            if url.hops == _MAX_HOPS:
-                bundle = Bundle(Status.BLOCKED, "too_many_redirects")
-                break
-            is_short = self._catalog.services[url.link.target.kind].route.expands
-            if is_short and url.entry_url == url.link.url:
-                url.entry_url = bundle.redirect
-            url.link, url.hops = classify(bundle.redirect), url.hops + 1
-        if bundle:
-            url.found = Found(url.entry_url, url.link, bundle)
-            self._sink.add_objects(bundle.rows)
-            for token in url.tokens:
-                token.missing -= 1
-                self._store_if_done(token)
-            url.tokens.clear()
-
-    def _gather(self, url: _Url) -> Bundle | None:
-        def ask(target: Target) -> Answer | None:
-            answer = self._answers.get(target)
-            if answer is None:
-                url.missing += 1
-                self._want(target).append(url)
-            return answer
-
-        if url.link.row:
-            return Bundle(Status.OK, rows=(Placed(url.link.row, 0, utc_now()),))
-        return self._catalog.gather(url.link, ask)
-
-    def _want(self, target: Target) -> list[_Url]:
-        if target not in self._waiting:
-            self._waiting[target] = []
-            batch = self._batches[target.kind]
-            batch.append(target)
-            if len(batch) == self._catalog.services[target.kind].route.batch:
-                self._start(target.kind)
-        return self._waiting[target]
-
-    def _start(self, kind: str) -> None:
-        route = self._catalog.services[kind].route
-        self._open += 1
-        self._open_by_kind[kind] += 1
-        self._ready.append(Lookup(self._gateway, route, self._batches.pop(kind)))
-
-    def _store_if_done(self, token: _Token) -> None:
-        if not token.missing:
-            self._sink.add_token(token.profile, [url.found for url in token.urls])
+    def finish(self) -> None:
+        for collection, rows in self._unwritten.items():
+            self._database[collection].insert_many(rows)
 
 
-def _read(path: Path) -> Iterator[TokenRow]:
-    with path.open("rb") as lines:
-        for row in map(json.loads, lines):
-            links = tuple((field, row[field]) for field in _FIELDS if row[field])
-            launched_at = datetime.fromisoformat(row["created_at"])
-            yield TokenRow(row["address"], row["symbol"], row["image"], launched_at, links)
+def _tweets(*ids: str) -> Ask:
+    return Ask("tweets", _X, f"/twitter/tweets?tweet_ids={','.join(ids)}")
 
 
-def start_job() -> tuple[Job, argparse.Namespace]:
-    """From the command line and the same SOCIALREC_* variables that socialrec is given."""
-    parser = argparse.ArgumentParser()
-    parser.add_argument("tokens", type=Path)
-    parser.add_argument("client")
-    parser.add_argument("concurrency", type=int)
-    options = parser.parse_args()
-    job = Job(options.tokens, options.concurrency)
-    gc.freeze()  # As socialrec's command does.
-    gc.set_threshold(50_000, 5, 10)
-    return job, options
+def _account(user: dict) -> dict:
+    return {"_id": user["id"], "handle": user["userName"], "bio": user["description"], "followers": user["followers"]}

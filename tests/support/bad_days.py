@@ -1,4 +1,4 @@
-"""Bad days drawn at random for every provider, for the tests and for `bench.bad_days`."""
+"""Bad days drawn at random for every provider."""
 
 import random
 from decimal import Decimal

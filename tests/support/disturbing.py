@@ -1,4 +1,4 @@
-"""Runs `socialrec record` in real processes and kills them, for the tests and for `bench.kills`."""
+"""Runs `socialrec record` in real processes and kills them, for the tests and the benchmarks."""
 
 import random
 import signal
