@@ -11,6 +11,8 @@ Claim = Callable[[float, float], Awaitable[float]]
 # A loop under load cannot wake for each permit of a high rate, so permits this recent may be used together.
 _CATCH_UP = 0.05
 _STRETCH = 0.1
+_UNREACHABLE = 1e-5
+"""No fleet sends requests this close together, so such a limit needs no timetable."""
 _LEAST_WAIT = 0.001
 
 
@@ -78,7 +80,7 @@ class RateChannel:
             slack = max(0, _CATCH_UP - interval)
             slot = max(self._next_at, now - slack)
             self._follows_spare &= self._next_at > now
-            if self._claim and interval and slot >= self._claimed_until:
+            if self._claim and interval > _UNREACHABLE and slot >= self._claimed_until:
                 permits = max(1, int(_STRETCH / interval))
                 delay = await self._claim(permits * interval, slack)
                 slot = self._next_at = trio.current_time() + delay

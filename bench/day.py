@@ -171,9 +171,8 @@ async def report(world: World, events: list[Event], happened: dict[str, datetime
     visible = {(event.kind, event.address) for event in events if could_be_seen(event)}
     missed, false = visible - found.keys(), found.keys() - true
     print(f"{world.db.tokens.count_documents({}):,} of {count:,} launches stored, with {len(events):,} events.")
-    print(
-        f"A look could see {len(visible):,}: {len(missed)} missed, {len(false)} false, {found.total() - len(found)} twice."
-    )
+    twice = found.total() - len(found)
+    print(f"A look could see {len(visible):,}: {len(missed)} missed, {len(false)} false, {twice} twice.")
     for name, wrong in (("Missed", missed), ("False", false)):
         for kind, address in sorted(wrong)[:10]:
             print(f"  {name}: {kind} of {address}")
@@ -189,13 +188,11 @@ async def report(world: World, events: list[Event], happened: dict[str, datetime
     print(f"Bill ${bill.usd}: {len(await world.paid_twice())} targets paid twice, {len(bought)} late links bought.")
     print("Requests:", ", ".join(f"{name} {bill[name].requests:,}" for name in PROVIDERS if bill[name].requests))
     stats = world.db.command("dbStats")
-    print(
-        f"Store: {stats['dataSize'] / 1e6:,.0f} MB of documents, {stats['totalSize'] / 1e6:,.0f} MB on disk with indexes."
-    )
+    print(f"Store: {stats['dataSize'] / 1e6:,.0f} MB of documents, {stats['totalSize'] / 1e6:,.0f} MB on disk.")
 
 
-def p99(values: list[float]) -> float:
-    return statistics.quantiles(values, n=100)[-1]
+def spread(seconds: list[float]) -> str:
+    return f"p99 {statistics.quantiles(seconds, n=100)[-1]:.3f} s, median {statistics.median(seconds):.3f} s"
 
 
 async def first_looks() -> None:
@@ -218,9 +215,7 @@ async def first_looks() -> None:
                 if id in at and entry.get("looks", [[id]])[0][0] == id
                 if (wait := (at[id] - token["first_transfer_at"]).total_seconds()) > 0
             ]
-            print(
-                f"{len(waits)} first looks with {len(looks)} second looks: p99 {p99(waits):.3f} s, median {statistics.median(waits):.3f} s"
-            )
+            print(f"{len(waits)} first looks with {len(looks)} second looks: {spread(waits)}")
 
 
 async def webhook() -> None:
@@ -251,9 +246,7 @@ async def webhook() -> None:
             with worker(world, "--watch", config=config):
                 await trio.sleep(start + 62 - time.time())
         waits = [heard - at[body["address"]] for body, heard in zip(hook.bodies, hook.times, strict=True)]
-        print(
-            f"{len(waits)} of 600 launches reached the webhook: p99 {p99(waits):.3f} s, median {statistics.median(waits):.3f} s"
-        )
+        print(f"{len(waits)} of 600 launches reached the webhook: {spread(waits)}")
 
 
 def main() -> None:

@@ -184,6 +184,9 @@ class Settings:
     """An answer about a handle or a site is not reused for a token launched later than this after it."""
     owed_days: float = attrs.field(default=7, validator=_not_negative)
 
+    helper_processes: int = attrs.field(default=0, validator=_not_negative)
+    """At most so many are started to parse pages, once that keeps a recorder busy. The commands allow 2."""
+
     request_seconds: float = attrs.field(default=30, validator=_positive)
     """The total deadline of a request, redirects included."""
     expand_seconds: float = attrs.field(default=5, validator=_not_negative)

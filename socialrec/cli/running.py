@@ -26,6 +26,8 @@ lazy from socialrec.sandbox.control import Sandbox, start_sandbox
 
 log = logging.getLogger(__name__)
 
+_DEFAULTS = {"helper_processes": 2}
+
 
 def run[T](function: Callable[[], Awaitable[T]], *, json_logs: bool = False) -> T:
     log_to_stderr(as_json=json_logs)
@@ -42,8 +44,8 @@ def run[T](function: Callable[[], Awaitable[T]], *, json_logs: bool = False) -> 
 def settings_for(sandbox: bool, **flags: Any) -> Settings:
     """For a command that calls no provider. With `sandbox`, they name the sandbox's database."""
     if not sandbox:
-        return load_settings(**flags)
-    settings = load_settings(DEFAULTS, **flags)
+        return load_settings(_DEFAULTS, **flags)
+    settings = load_settings(_DEFAULTS | DEFAULTS, **flags)
     return sandboxed(settings, gateway=None, database=f"{settings.database}_sandbox")
 
 

@@ -1,7 +1,7 @@
 """The one way out to the web. It is safe by default, because token launchers choose the URLs."""
 
 from socialrec.net.client import Http, open_http
-from socialrec.net.descriptors import MAX_CONNECTIONS, raise_file_limit
+from socialrec.net.descriptors import MAX_CONNECTIONS, overdue_allowed, raise_file_limit
 from socialrec.net.errors import (
     BadCertificate,
     BadJson,
@@ -39,5 +39,6 @@ __all__ = [
     "Unreachable",
     "is_web_url",
     "open_http",
+    "overdue_allowed",
     "raise_file_limit",
 ]

@@ -1,15 +1,19 @@
 """Reads a body up to a cap. httpx would inflate each chunk whole, which turns 61 kB into 63 MB."""
 
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Awaitable, Callable
 
 from socialrec.net.errors import BrokenReply, NoLastChunk, TooLarge
 from socialrec.net.inflaters import ERRORS, INFLATERS
 
 ACCEPT_ENCODING = b"gzip, deflate, br, zstd"
+LARGE_BYTES = 128 * 1024
+WhenLarge = Callable[[], Awaitable[None]]
 _COMPRESSED = frozenset({*INFLATERS, "compress"})
 
 
-async def read_body(chunks: AsyncIterable[bytes], encoding: str, max_bytes: int, truncate: bool) -> tuple[bytes, bool]:
+async def read_body(
+    chunks: AsyncIterable[bytes], encoding: str, max_bytes: int, truncate: bool, when_large: WhenLarge | None = None
+) -> tuple[bytes, bool]:
     """The body, and whether it was cut."""
     # As in browsers, a name that is no compression (sites send "utf-8" and "none") is ignored.
     layers = [name for name in encoding.lower().replace(",", " ").split() if name in _COMPRESSED]
@@ -31,6 +35,9 @@ async def read_body(chunks: AsyncIterable[bytes], encoding: str, max_bytes: int,
                     raise TooLarge("body_too_large")
                 del body[max_bytes:]
                 return bytes(body), True
+            if when_large and len(body) > LARGE_BYTES:
+                await when_large()
+                when_large = None
     except ERRORS as error:
         raise BrokenReply("bad_compression") from error
     except NoLastChunk:

@@ -11,8 +11,9 @@ from typing import Any, TypedDict, Unpack, cast
 
 import attrs
 import httpx
+import trio
 
-from socialrec.net.body import ACCEPT_ENCODING, read_body
+from socialrec.net.body import ACCEPT_ENCODING, WhenLarge, read_body
 from socialrec.net.cookies import Cookies
 from socialrec.net.deadline import Deadline
 from socialrec.net.errors import NetError, ProxyFailed, TimedOut, TooManyRedirects
@@ -38,6 +39,7 @@ class _GetOptions(TypedDict, total=False):
     max_bytes: int
     truncate: bool
     follow: Follow
+    when_large: WhenLarge | None
 
 
 @attrs.define(repr=False)
@@ -107,6 +109,7 @@ class Http:
         max_bytes: int = MAX_BYTES,
         truncate: bool = False,
         follow: Follow = False,
+        when_large: WhenLarge | None = None,
     ) -> Response:
         """Gives the reply, whatever its status, or raises a `NetError`.
 
@@ -115,6 +118,7 @@ class Http:
         except the wait for a free connection.
         `max_bytes` caps the inflated body, which `truncate` cuts rather than fails. `follow` can be a
         function that is asked about each next URL; when it says no, the redirect itself is the reply.
+        `when_large` is awaited, off the clock, before more than `LARGE_BYTES` of a body are read.
 
         A request that is cancelled may have been sent.
         """
@@ -122,7 +126,14 @@ class Http:
         exchange = _Exchange(method, url, content, {}, {}, Deadline(self._seconds if seconds is None else seconds))
         try:
             exchange.headers, exchange.secrets = checked(headers), checked(secrets)
-            run = partial(self._run, exchange, max_bytes, truncate, follow)
+            run = partial(
+                self._run,
+                exchange,
+                max_bytes,
+                truncate,
+                follow,
+                partial(_off_the_clock, exchange.deadline, when_large) if when_large else None,
+            )
             if not secrets:
                 with exchange.deadline.scope:
                     return await run()
@@ -134,7 +145,9 @@ class Http:
         # A new error, raised outside the handler, has no cause that could name the URL.
         raise kind(reason, sent=exchange.sent)
 
-    async def _run(self, exchange: _Exchange, max_bytes: int, truncate: bool, follow: Follow) -> Response:
+    async def _run(
+        self, exchange: _Exchange, max_bytes: int, truncate: bool, follow: Follow, when_large: WhenLarge | None
+    ) -> Response:
         first_origin = None
         hops: tuple[Response, ...] = ()
         for _ in range(1 + MAX_HOPS):
@@ -149,7 +162,7 @@ class Http:
                 location = follow and redirect_location(reply.status_code, reply.headers, exchange.url)
                 if not location or (callable(follow) and not follow(location)):
                     encoding = reply.headers.get("content-encoding", "")
-                    body, truncated = await read_body(stream, encoding, max_bytes, truncate)
+                    body, truncated = await read_body(stream, encoding, max_bytes, truncate, when_large)
                     return Response(
                         reply.status_code, reply.headers, body, exchange.url, truncated, exchange.method, hops
                     )
@@ -189,6 +202,11 @@ class Http:
                 "repeatable": only_reads and not exchange.secrets,
             },
         )
+
+
+async def _off_the_clock(deadline: Deadline, wait: WhenLarge) -> None:
+    with deadline.paused(since=trio.current_time()):
+        await wait()
 
 
 @asynccontextmanager

@@ -6,20 +6,26 @@ import resource
 from contextlib import suppress
 
 MAX_CONNECTIONS = 768
-"""Busy and idle together. It leaves a quarter of the usual 1,024 descriptors to the rest of the process."""
+"""Of the providers' pools. It leaves a quarter of the usual 1,024 descriptors to the rest of the process."""
+MAX_OVERDUE = 2048
+"""Further ones, where the limit has room, to sites that hang."""
 NONE_LEFT = frozenset({errno.EMFILE, errno.ENFILE})
 _RESERVED = 160  # MongoDB's driver opens up to 100 sockets. The rest are for files, the broker and `serve`.
 _AMPLE = 4096
 
 
-def connections_allowed() -> int:
+def connections_allowed(most: int = MAX_CONNECTIONS) -> int:
     """How many connections fit beside what is open now and what the rest of the process may open."""
     limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     if limit == resource.RLIM_INFINITY:
-        return MAX_CONNECTIONS
+        return most
     with suppress(OSError):
         limit -= len(os.listdir("/dev/fd"))
-    return min(MAX_CONNECTIONS, max(limit - _RESERVED, limit // 4, 1))
+    return min(most, max(limit - _RESERVED, limit // 4, 1))
+
+
+def overdue_allowed() -> int:
+    return max(0, connections_allowed(MAX_CONNECTIONS + MAX_OVERDUE) - MAX_CONNECTIONS)
 
 
 def raise_file_limit() -> None:

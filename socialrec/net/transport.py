@@ -16,7 +16,7 @@ import httpx
 import trio
 
 from socialrec.net.deadline import Deadline
-from socialrec.net.descriptors import connections_allowed
+from socialrec.net.descriptors import connections_allowed, overdue_allowed
 from socialrec.net.errors import BrokenReply, LocalFailure
 from socialrec.net.network import Network
 from socialrec.net.pool import Connection, Pool, Server
@@ -29,7 +29,7 @@ _SECONDS_BETWEEN_TRIES = 0.2
 class Transport(httpx.AsyncBaseTransport):
     def __init__(self, network: Network, max_connections: int | None = None) -> None:
         self._network = network
-        self._pool = Pool(max_connections or connections_allowed())
+        self._pool = Pool(max_connections or connections_allowed() + overdue_allowed())
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         server = (request.url.scheme, request.url.raw_host, request.url.port)

@@ -11,6 +11,7 @@ from socialrec.pipeline.budget import Treasury
 from socialrec.pipeline.catalog import Catalog
 from socialrec.pipeline.heartbeat import Heartbeat
 from socialrec.pipeline.keeper import ReplyKeeper
+from socialrec.pipeline.reading.readers import PageReaders
 from socialrec.settings import Settings
 from socialrec.store import Database
 
@@ -25,6 +26,7 @@ class Context:
     heartbeat: Heartbeat
     treasury: Treasury
     keeper: ReplyKeeper
+    readers: PageReaders
     lull: Lull
     """No message is on its way between the actors."""
     input_lull: Lull

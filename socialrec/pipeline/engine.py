@@ -22,6 +22,7 @@ from socialrec.pipeline.keeper import ReplyKeeper
 from socialrec.pipeline.passes.actor import Admit, Counters, Passes
 from socialrec.pipeline.providers.lookups import Report
 from socialrec.pipeline.providers.pools import Pools
+from socialrec.pipeline.reading.readers import PageReaders
 from socialrec.pipeline.targets.lock import Question, UrlLock
 from socialrec.pipeline.writer.actor import Writer
 from socialrec.settings import Settings
@@ -71,7 +72,7 @@ class Engine:
         self._pools = Pools(context, front, to_lock.post)
         self._lock = UrlLock(context, to_lock, self._pools)
         self._writer = Writer(context)
-        self._passes = Passes(context, self._lock, self._writer)
+        self._passes = Passes(context, self._lock, self._writer, self._pools.overdue)
         self._intake = Intake(context, self.upstreams, self._lock, self._writer, self._passes, front)
         self._core = core
         self._companions: list[Companion] = []
@@ -216,6 +217,7 @@ async def run_engine(
                     heartbeat=heartbeat,
                     treasury=Treasury(database, settings, heartbeat, clock, core),
                     keeper=ReplyKeeper(database, settings, heartbeat.run, lull),
+                    readers=PageReaders(settings.helper_processes, core),
                     lull=lull,
                     input_lull=input_lull,
                 )

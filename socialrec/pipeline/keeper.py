@@ -21,6 +21,7 @@ from socialrec.store.replies import Packed, Packer, write_replies
 log = logging.getLogger(__name__)
 
 _ROUND = 500
+_MOST_BYTES = 16 * 2**20
 
 
 class ReplyKeeper:
@@ -35,6 +36,7 @@ class ReplyKeeper:
         self._packer = Packer()
         self._mailbox = Mailbox[Packed | trio.Event](lull=lull)
         self._unwritten = 0
+        self._unwritten_bytes = 0
         self._unwritten_paid = 0
         store = hashlib.sha256(f"{settings.mongo_uri} {settings.database}".encode()).hexdigest()[:16]
         self._folder, self._prefix = settings.home / "unstored", f"{store}-"
@@ -48,6 +50,7 @@ class ReplyKeeper:
             self._unwritten_paid += 1
             self._append(packed)
         self._unwritten += 1
+        self._unwritten_bytes += packed.size
         self._mailbox.post(packed)
 
     async def wait_stored(self) -> None:
@@ -57,6 +60,10 @@ class ReplyKeeper:
             self._mailbox.post(stored)
             await stored.wait()
 
+    async def wait_for_room(self) -> None:
+        if self._unwritten_bytes > _MOST_BYTES:
+            await self.wait_stored()
+
     async def run(self) -> None:
         try:
             while True:
@@ -64,6 +71,7 @@ class ReplyKeeper:
                 packed = [message for message in messages if isinstance(message, Packed)]
                 await write_replies(self._database, packed)
                 self._unwritten -= len(packed)
+                self._unwritten_bytes -= sum(each.size for each in packed)
                 paid = sum("paid_for" in each.reply for each in packed)
                 self._unwritten_paid -= paid
                 if self._file and paid and not self._unwritten_paid:

@@ -121,6 +121,15 @@ class Call(Protocol):
     async def permit(self) -> None:
         """Wait for the rate limit, before each further request of this call."""
 
+    async def make_room(self) -> None:
+        """Wait until a large body may be held. Give it to `http` as `when_large`."""
+
+    async def parse[T](self, size: float, read: Callable[[], T]) -> T:
+        """Run a parser of that many bytes without holding up other work, perhaps in another process.
+
+        So it must be pure, and a `partial` of a module's function.
+        """
+
     def charge(self, items: int, micro_usd: int | None = None) -> None:
         """The provider billed the request, with this many items. Its own figure, if it gives one, overrules ours."""
 
@@ -198,6 +207,8 @@ class Provider:
     """Requests at once. All providers together must stay within `socialrec.net.MAX_CONNECTIONS`."""
     gate: Callable[[Target], str] | None = None
     """Names the server of a target, where each has its own limit and its own outages."""
+    may_hang: bool = False
+    """Whether its hosts are strangers', so that a slow call is no reason to hold others back."""
     shared: bool = True
     """Whether all processes on one database share the rate. It takes a write for each permit."""
     quota: Quota | None = None

@@ -10,19 +10,14 @@ A limit on the download is not enough, because the HTML standard itself has two 
 
 import math
 import re
-from collections.abc import Callable
 
 import attrs
-import trio
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
 MAX_MARKUP = 256 * 1024
 LINKS = "x-a[href]"
 """The selector of `<a href>` in a parsed tree."""
-
-_QUICK_BYTES = 32 * 1024
-_THREADS = 2  # More would only take turns at the interpreter lock, and make the event loop wait for it.
 
 _FORMATTING = rb"(?=(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/>])"
 _OPENS_FORMATTING = re.compile(b"<" + _FORMATTING, re.IGNORECASE)
@@ -48,20 +43,6 @@ class Markup:
     """The source of the tree, in UTF-8."""
     scripts: bytes
     """The source of the script elements, which the tree lacks."""
-
-
-@attrs.frozen
-class Readers:
-    """The threads that read what would hold up other work."""
-
-    _limiter: trio.CapacityLimiter = attrs.field(init=False, factory=lambda: trio.CapacityLimiter(_THREADS))
-
-    async def run[T](self, size: int, read: Callable[[], T]) -> T:
-        """A page of few bytes is read at once, which costs less than the change of thread."""
-        return read() if size <= _QUICK_BYTES else await self.run_in_thread(read)
-
-    async def run_in_thread[T](self, read: Callable[[], T]) -> T:
-        return await trio.to_thread.run_sync(read, limiter=self._limiter, abandon_on_cancel=True)
 
 
 def decode(body: bytes, content_type: str | None) -> str:

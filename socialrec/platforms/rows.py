@@ -80,11 +80,9 @@ def _plain(value: object, nesting: int) -> object:
         return value if abs(value) <= _MAX_INT else None
     if value is None or isinstance(value, float | datetime):
         return value
-    if nesting and isinstance(value, Mapping):
-        return plain(value, nesting - 1)
     if nesting and isinstance(value, list | tuple):
         return [kept for item in value[:MAX_URLS] if (kept := _plain(item, nesting - 1)) is not None]
-    return None
+    return plain(value, nesting - 1) if nesting and isinstance(value, dict) else None
 
 
 def _urls(raw: Iterable[object]) -> list[str] | None:

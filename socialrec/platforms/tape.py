@@ -1,7 +1,7 @@
 """Records what a call is sent, and plays it back. So any client's replies can be stored and read again."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 import attrs
 import httpx
@@ -104,12 +104,17 @@ class Playback(Http):
         raise TapeEnded
 
 
+class Parse(Protocol):
+    async def __call__[T](self, size: float, read: Callable[[], T]) -> T: ...
+
+
 class PlaybackCall:
     """The `Call` with which a stored reply is read again. It spends, waits for and journals nothing."""
 
     reserved = 0
 
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: Reply, parse: Parse | None = None) -> None:
+        self._parse = parse
         self.http = Playback(reply)
         self.resumed: Document | None = reply.note
         self.overheard: dict[Target, Result] = {}
@@ -118,6 +123,11 @@ class PlaybackCall:
         self.overheard[target] = result
 
     async def permit(self) -> None: ...
+
+    async def make_room(self) -> None: ...
+
+    async def parse[T](self, size: float, read: Callable[[], T]) -> T:
+        return await self._parse(size, read) if self._parse else read()
 
     async def journal(self, note: Document | None) -> None: ...
 

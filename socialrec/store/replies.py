@@ -3,9 +3,10 @@
 import hashlib
 from collections.abc import AsyncIterator, Iterable, Sequence
 from compression import zstd
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 import attrs
+from cachetools import FIFOCache
 from pymongo import ReplaceOne, UpdateOne
 
 from actors import together
@@ -15,6 +16,10 @@ from socialrec.store.database import Database
 
 _PIECE_BYTES = 8 * 2**20  # A document holds 16 MB at most, and some bodies do not compress.
 _PAGE = 200
+_SERVES_FOR = timedelta(seconds=1)
+"""A free body that comes again this soon, such as an empty search, is not sent again."""
+_REMEMBERED = 2000
+_NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 @attrs.frozen
@@ -23,6 +28,10 @@ class Packed:
 
     reply: Document
     bodies: list[Document]
+
+    @property
+    def size(self) -> int:
+        return sum(len(body["zstd"]) for body in self.bodies)
 
 
 @attrs.frozen
@@ -39,6 +48,7 @@ class Packer:
 
     def __init__(self) -> None:
         self._compressor = zstd.ZstdCompressor()
+        self._packed_until = FIFOCache[bytes, datetime](_REMEMBERED)
 
     def pack(self, reply: Reply) -> Packed:
         bodies, exchanges = [], []
@@ -47,8 +57,10 @@ class Packer:
             for start in range(0, len(exchange.body), _PIECE_BYTES):
                 piece = exchange.body[start : start + _PIECE_BYTES]
                 digests.append(hashlib.sha256(piece).digest())
-                data = self._compressor.compress(piece, zstd.ZstdCompressor.FLUSH_FRAME)
-                bodies.append({"_id": digests[-1], "zstd": data, "last_at": reply.at, "paid": reply.paid})
+                if reply.paid or reply.at > self._packed_until.get(digests[-1], _NEVER):
+                    data = self._compressor.compress(piece, zstd.ZstdCompressor.FLUSH_FRAME)
+                    until = self._packed_until[digests[-1]] = reply.at + _SERVES_FOR
+                    bodies.append({"_id": digests[-1], "zstd": data, "last_at": until, "paid": reply.paid})
             stored = {"url": exchange.url, "status": exchange.status, "headers": exchange.headers, "at": exchange.at}
             rare = {
                 "method": exchange.method != "GET" and exchange.method,

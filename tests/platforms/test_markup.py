@@ -1,7 +1,5 @@
 """Hostile HTML is parsed within bounds."""
 
-import threading
-
 import pytest
 
 from socialrec.platforms import markup
@@ -43,9 +41,3 @@ def test_text_after_an_unclosed_drawing_is_kept_and_an_unclosed_script_is_not():
 )
 def test_text_is_decoded_as_a_browser_would(body, content_type):
     assert markup.decode(body, content_type).endswith("蛙")
-
-
-async def test_a_large_page_is_read_off_the_event_loop():
-    readers = markup.Readers()
-    assert await readers.run(10_000, threading.get_ident) == threading.get_ident()
-    assert await readers.run(1_000_000, threading.get_ident) != threading.get_ident()

@@ -1,5 +1,7 @@
 """For testing a client without the pipeline."""
 
+import pickle
+
 import attrs
 
 
@@ -25,6 +27,12 @@ class RecordingCall:
 
     async def permit(self):
         self.permits += 1
+
+    async def make_room(self):
+        pass
+
+    async def parse(self, size, read):
+        return pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(read))()))  # As in a helper process.
 
     def charge(self, items, micro_usd=None):
         self.charges.append(items)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
 
 import attrs
@@ -27,6 +27,7 @@ WINDOW = 1500
 _REFILL_AT = 2 / 3
 _ROUND = 1000
 _PARKED = "parked"
+_LOOK_SECONDS = 0.5
 
 
 @attrs.define
@@ -79,7 +80,9 @@ class Passes:
     free up. After `stop` nothing more is read back, and those entries stay as they are stored.
     """
 
-    def __init__(self, context: Context, lock: UrlLock, writer: Writer) -> None:
+    def __init__(self, context: Context, lock: UrlLock, writer: Writer, overdue: Callable[[str], int]) -> None:
+        """`overdue` counts a platform's calls that hang, whose entries leave their seats to others."""
+        self._overdue = overdue
         self.counters = {platform: Counters() for platform in all_platforms()}
         self._context = context
         self._lock = lock
@@ -114,6 +117,8 @@ class Passes:
             async with trio.open_nursery() as readers:
                 while True:
                     wake_at = min(self._parked_until.values(), default=math.inf)
+                    if self._backlog.sizes.total():  # Nothing tells us of calls that hang.
+                        wake_at = min(wake_at, trio.current_time() + _LOOK_SECONDS)
                     for message in await self._mailbox.take(_ROUND, timeout=max(0, wake_at - trio.current_time())):
                         match message:
                             case Answer():
@@ -257,8 +262,9 @@ class Passes:
         drawn = []
         for window in [queue for queue in self._backlog.sizes if not queue.endswith(_PARKED)]:
             platform = window.split()[0]
-            while self._backlog.sizes[window] and self._seated[window] <= _REFILL_AT * WINDOW:
-                for waiting in self._backlog.pop(window, WINDOW - self._seated[window]):
+            extra = self._overdue(platform)
+            while self._backlog.sizes[window] and self._seated[window] - extra <= _REFILL_AT * WINDOW:
+                for waiting in self._backlog.pop(window, min(WINDOW, WINDOW + extra - self._seated[window])):
                     job = self._spilled_jobs[waiting.job]
                     if waiting.url in self._active.get((job, waiting.address), ()):
                         self._leave(job, platform, None)

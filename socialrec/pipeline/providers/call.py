@@ -18,7 +18,7 @@ from socialrec.pipeline.budget import Purse
 from socialrec.pipeline.catalog import Service
 from socialrec.pipeline.context import Context
 from socialrec.platforms.contract import Doubt, NotStarted, Paused, Route
-from socialrec.platforms.tape import PlaybackCall, Tape, TapeEnded
+from socialrec.platforms.tape import Parse, PlaybackCall, Tape, TapeEnded
 from socialrec.store import leases
 
 log = logging.getLogger(__name__)
@@ -51,9 +51,9 @@ class Heard:
         return Observation(target, result, self.at, observation_id(self.reply_id, target.id), self.provider)
 
 
-async def read_again(route: Route, reply: Reply) -> Heard:
+async def read_again(route: Route, reply: Reply, parse: Parse | None = None) -> Heard:
     """What today's parser makes of a stored reply, with no request. It has no results if that is nothing."""
-    call = PlaybackCall(reply)
+    call = PlaybackCall(reply, parse)
     try:
         results = await route.fetch(call, reply.targets)
     except Paused, Doubt, NotStarted, NetError, TapeEnded:
@@ -99,6 +99,7 @@ class Call:
         self._targets: Sequence[Target] = ()
         self._overheard: dict[Target, Result] = {}
         self._requests = 1
+        self._holds_room = False
         self._book = intent["book"] if intent else ""
         self._grant: Grant | None = None
         self._billed_items: int | None = None
@@ -116,6 +117,15 @@ class Call:
     async def permit(self) -> None:
         await self._permit()
         self._requests += 1
+
+    async def make_room(self) -> None:
+        if not self._holds_room:
+            await self._context.readers.large.acquire()
+            self._holds_room = True
+            await self._context.keeper.wait_for_room()
+
+    async def parse[T](self, size: float, read: Callable[[], T]) -> T:
+        return await self._context.readers.run(size, read)
 
     def charge(self, items: int, micro_usd: int | None = None) -> None:
         price = self._service.route.price
@@ -180,6 +190,8 @@ class Call:
             raise
         finally:
             self._keep()
+            if self._holds_room:
+                self._context.readers.large.release()
         await self._claim_charge()
         return heard
 

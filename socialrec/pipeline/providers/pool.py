@@ -11,9 +11,10 @@ from typing import Protocol
 import attrs
 import trio
 
-from actors import Breaker, Pool, Verdict
+from actors import Breaker, Verdict
 from socialrec.model import Hold, Result, Status, Target
 from socialrec.model.status import CONCLUSIVE
+from socialrec.net import overdue_allowed
 from socialrec.pipeline.budget import Purse
 from socialrec.pipeline.catalog import Service
 from socialrec.pipeline.context import Context
@@ -22,6 +23,7 @@ from socialrec.pipeline.providers.call import Call, Heard, read_again
 from socialrec.pipeline.providers.controls import Controls, NoRoom
 from socialrec.pipeline.providers.gate import Gate, Lane, Queue
 from socialrec.pipeline.providers.lookups import HeldBack, Lapsed, Lookup, Observed, Overheard, Report, Unconfirmed
+from socialrec.pipeline.providers.places import Place, Places
 from socialrec.platforms.contract import Misses, NotStarted, Paused, Provider
 from socialrec.store import leases
 from socialrec.store.replies import read_replies
@@ -54,8 +56,9 @@ class ProviderPool:
         self._controls = controls
         self._nursery = nursery
         self._report = report
-        self._places = Pool(provider.concurrency)
-        self._spare_places = Pool(max(1, provider.concurrency // 2))
+        self.places = Places(provider.concurrency)
+        if provider.may_hang:
+            nursery.start_soon(self.places.free_overdue, overdue_allowed(), context.readers)
         self._gates: dict[str | None, Gate] = {}
         self._sweep_at = _FEW_GATES
         self._queued: dict[Target, tuple[Queue, Lookup]] = {}
@@ -157,31 +160,25 @@ class ProviderPool:
 
     async def _start_call(self, queue: Queue) -> None:
         gate = queue.gate
-        if queue.is_spare:
-            await self._spare_places.acquire()
-        await self._places.acquire(urgent=queue.urgent)
+        place = await self.places.take(urgent=queue.urgent, is_spare=queue.is_spare)
         if queue:
             await gate.permit(queue.is_spare)
         is_open = not gate.breaker.is_open and (gate.reads_back or self._controls.is_trusted(queue.service))
         taken = queue.take() if is_open else None
         if taken is None:
-            self._leave_place(queue)
+            self.places.leave(place)
             return
         gate.calls += 1
         self._under_way[queue.service] += 1
         self._context.lull.stir()
         ended = trio.Event()
-        self._nursery.start_soon(self._work, queue, taken[0], self._taken(taken[1]), ended)
+        self._nursery.start_soon(self._work, queue, taken[0], self._taken(taken[1]), place, ended)
         if gate.breaker.reason:
             await ended.wait()  # One at a time, until the provider is seen to be back.
 
-    def _leave_place(self, queue: Queue) -> None:
-        self._places.release()
-        if queue.is_spare:
-            self._spare_places.release()
-
-    async def _work(self, queue: Queue, lane: Lane, batch: list[Lookup], ended: trio.Event) -> None:
+    async def _work(self, queue: Queue, lane: Lane, batch: list[Lookup], place: Place, ended: trio.Event) -> None:
         gate, service, began = queue.gate, queue.service, trio.current_time()
+        self.places.begin_call(place)
         heard, failures = None, gate.failures - bool(gate.breaker.reason)
         try:
             heard = await (self._read_stored(batch) if lane.stored_reply else self._call(gate, lane, batch))
@@ -195,7 +192,7 @@ class ProviderPool:
         finally:
             gate.calls -= 1
             self._under_way[service] -= 1
-            self._leave_place(queue)
+            self.places.leave(place, was_answered=bool(heard and not heard.failure))
             ended.set()
             self._controls.stir(service)
             self._context.lull.stir()
@@ -230,7 +227,7 @@ class ProviderPool:
         gate = self._gate(target)
         while True:
             await self._wait_until_open(gate)
-            await self._places.acquire(urgent=True)
+            place = await self.places.take(urgent=True)
             began, call = trio.current_time(), Call(self._context, service, gate.permit, is_probe=True)
             try:
                 await gate.permit()
@@ -240,7 +237,7 @@ class ProviderPool:
                 self._pause(gate, trouble, began)
             finally:
                 call.book()
-                self._places.release()
+                self.places.leave(place)
 
     async def _reserve(self, call: Call, purse: Purse, items: int) -> int:
         if affordable := await call.reserve(purse, items):

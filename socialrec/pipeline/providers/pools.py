@@ -26,6 +26,7 @@ class Pools:
         for provider in [service.provider for service in self._services]:
             if provider.name not in self._pools:
                 self._pools[provider.name] = ProviderPool(context, provider, self.controls, nursery, report)
+        self._hanging = {each.platform: [each.provider.name] for each in self._services if each.provider.may_hang}
         self._is_closing = False
         self._impatient: set[Service] = set()
         self._someone_is_impatient = trio.Event()
@@ -57,6 +58,10 @@ class Pools:
     def stop_by(self, deadline: float) -> None:
         for pool in self._pools.values():
             pool.stop_by(deadline)
+
+    def overdue(self, platform: str) -> int:
+        """The calls that go on without their place."""
+        return sum(self._pools[name].places.overdue for name in self._hanging.get(platform, ()))
 
     def pauses(self) -> dict[str, str]:
         """Why each paused provider is paused."""

@@ -8,10 +8,9 @@ from socialrec.platforms.contract import Call, Doubt, Paused, Provider, Quota, R
 from socialrec.platforms.replies import NOT_FOUND, raise_for_status, start_of, url_of
 from socialrec.platforms.rows import count
 from socialrec.platforms.shortlinks import KNOWN_PAGE, shortlink_provider
-from socialrec.platforms.web import rdap, urlscan
+from socialrec.platforms.web import rdap, urlscan, visits
 from socialrec.platforms.web.hosts import kind_of
 from socialrec.platforms.web.sites import host_of
-from socialrec.platforms.web.visits import Visitor
 from socialrec.settings import Settings
 
 _KNOWN_DOMAIN = "example.com"
@@ -20,7 +19,6 @@ _DAY = 24 * 3600
 
 
 def providers(settings: Settings) -> Sequence[Provider]:
-    visitor = Visitor()
     key = settings.urlscan_api_key
     further = {"rdap": (0.55, 1), "urlscan": (0.55, 1), "feed": (0.05, 1)}
     return (
@@ -31,17 +29,18 @@ def providers(settings: Settings) -> Sequence[Provider]:
             routes=(
                 Route(
                     kind="page",
-                    fetch=visitor.page,
+                    fetch=visits.page,
                     reuse=Reuse.NAME,
                     is_rewritten=partial(_is_launchers_own, settings),
                     by_spelling=True,
                     leads_to=further,
                 ),
-                Route(kind="feed", fetch=visitor.feed, reuse=Reuse.NAME, is_rewritten=lambda _: False),
+                Route(kind="feed", fetch=visits.feed, reuse=Reuse.NAME, is_rewritten=lambda _: False),
             ),
             rate=2,
             concurrency=192,
             gate=host_of,
+            may_hang=True,
             shared=False,
             probe=KNOWN_PAGE,
         ),

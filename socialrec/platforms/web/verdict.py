@@ -61,6 +61,7 @@ _FOR_SALE = re.compile(
     r"domain (?:name )?(?:(?:is|may be) (?:for sale|parked|available for)|(?:has|is) expired|parking|for sale)"
     r"|(?:buy|purchase|get|make an offer (?:on|for)) this domain|parked (?:domain|free)|recently been registered with"
 )
+_SITE_FOR_SALE = r"(?:^|\W)%s (?:is|may be) (?:available )?for sale"
 _IS_SUSPENDED = re.compile(
     r"\b(?:account|website|site|hosting|deployment) (?:has (?:been )?|is |was )?(?:currently |temporarily )?"
     r"(?:suspended|expired|deactivated|paused|disabled)\b"
@@ -91,7 +92,7 @@ def judge(shown: Shown) -> Verdict:
             return Verdict(Is.WALL)
     if page.header_names.intersection(vendors["challenge"]["headers"]) and (page.status != 200 or _is_thin(shown)):
         return Verdict(Is.CHALLENGE)
-    if re.search(rf"(?:^|\W){re.escape(page.site)} (?:is|may be) (?:available )?for sale", shown.heading.lower()):
+    if "for sale" in (heading := shown.heading.lower()) and re.search(_SITE_FOR_SALE % re.escape(page.site), heading):
         return Verdict(Is.PARKED)
     if len(shown.text) < _SHORT and (kind := _of_short_page(shown)):
         return Verdict(kind)

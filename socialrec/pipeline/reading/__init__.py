@@ -1,0 +1,1 @@
+"""Where pages are parsed: on the spot, in a thread, or in helper processes on the other cores."""
