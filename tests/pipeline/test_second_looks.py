@@ -167,3 +167,11 @@ async def test_a_later_token_shows_a_change_to_the_earlier_one_and_refresh_sums_
 async def test_a_wrong_span_is_refused(world, spans):
     with pytest.raises(SettingsError, match="second_looks"):
         attrs.evolve(world.settings, second_looks=spans)
+
+
+async def test_a_look_is_no_attempt_of_a_settled_entry(world):
+    await world.sandbox.script(Tweet("1000002", state="gone"))
+    await world.record(row := await launch(world, tweet(1), tweet(2)))
+    before = [(each["attempts"], each["attempted_at"]) for each in world.stored(row)["social_urls"]]
+    await look(world)
+    assert [(each["attempts"], each["attempted_at"]) for each in world.stored(row)["social_urls"]] == before

@@ -77,7 +77,8 @@ def next_entry(outcome: Outcome, current: Entry, links: int, now: datetime) -> E
     """`links` is how many the entry has by now."""
     bundle, look = outcome.bundle, outcome.look
     attempts, attempted_at = current.attempts, current.attempted_at
-    if outcome.attempted_at and (attempted_at is None or outcome.attempted_at > attempted_at):
+    is_attempt = not outcome.is_second_look or current.status in UNSETTLED | NOT_TRIED
+    if is_attempt and outcome.attempted_at and (attempted_at is None or outcome.attempted_at > attempted_at):
         attempts = 1 if current.status is Status.EXHAUSTED else attempts + 1
         attempted_at = outcome.attempted_at
     looks = (*current.looks, look) if look and look not in current.looks else current.looks
