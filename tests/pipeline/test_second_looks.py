@@ -175,3 +175,18 @@ async def test_a_look_is_no_attempt_of_a_settled_entry(world):
     before = [(each["attempts"], each["attempted_at"]) for each in world.stored(row)["social_urls"]]
     await look(world)
     assert [(each["attempts"], each["attempted_at"]) for each in world.stored(row)["social_urls"]] == before
+
+
+@pytest.mark.parametrize("had_link", [True, False])
+async def test_a_look_is_no_part_of_a_first_profile_that_is_still_owed(world, had_link):
+    fact = Token(new_address(), created_at=world.clock(), twitter=tweet(1) if had_link else None)
+    await world.sandbox.script(fact)
+    await world.sandbox.fail("dexscreener", 403)
+    await world.record(fact.id)
+    await world.sandbox.script(attrs.evolve(fact, website=tweet(2)))
+    await look(world)
+    stored = world.stored({"address": fact.id})
+    entry = stored["social_urls"][-1]
+    # A token that still waits for its first links has no late ones.
+    assert (entry["url"], entry["status"], bool(entry["added_at"])) == (tweet(2), "ok", had_link)
+    assert "dexscreener" in stored["profile_owed"] and bool(found(world)) == had_link

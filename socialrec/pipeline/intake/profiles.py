@@ -73,7 +73,9 @@ def reading_for(
         reading.tried.add(HISTORY)
     if job.way is Way.LOOK and token:
         reading.is_spare, reading.fallbacks = True, ()
-        if token.uri and Content.at(token.uri) and METADATA not in owed:  # Its id is its hash, so it cannot change.
+        # The timer reads the owed parts, whose links are not late and get a first look.
+        reading.todo = [part for part in reading.todo if part not in owed]
+        if METADATA in owed or (token.uri and Content.at(token.uri)):  # An IPFS id is a hash, so that cannot change.
             reading.uri = token.uri
             reading.tried.add(METADATA)
     reading.has_links = bool(token and token.entries)

@@ -50,7 +50,7 @@ class Outcome:
 def new_entry(url: str, now: datetime, *, is_late: bool = False, is_from_look: bool = False) -> Entry:
     added_at = now if is_late else None
     traits = tuple([(key, added_at) for key in traits_of([classify(url)])])
-    return Entry(url, now, added_at=added_at, traits=traits, is_from_look=is_from_look and is_late)
+    return Entry(url, now, added_at=added_at, traits=traits, is_from_look=is_from_look)
 
 
 def is_unseen(entry: Entry) -> bool:

@@ -57,7 +57,8 @@ class Incoming:
 
     def is_first_for(self, token: Token) -> bool:
         """Whether it is a part of the token's first profile, whose links are not late."""
-        return token.owed_profile is not None and any(part in self.progress.tried for part in token.owed_profile.parts)
+        owed = token.owed_profile.parts if token.owed_profile else ()
+        return not self.is_second_look and any(part in self.progress.tried for part in owed)
 
 
 def new_token(incoming: Incoming, now: datetime, run: str) -> Token:
