@@ -190,3 +190,12 @@ async def test_a_look_is_no_part_of_a_first_profile_that_is_still_owed(world, ha
     # A token that still waits for its first links has no late ones.
     assert (entry["url"], entry["status"], bool(entry["added_at"])) == (tweet(2), "ok", had_link)
     assert "dexscreener" in stored["profile_owed"] and bool(found(world)) == had_link
+
+
+async def test_a_link_that_refresh_finds_is_late_while_the_owed_part_still_fails(world):
+    await world.sandbox.script(fact := Token(new_address(), created_at=world.clock(), twitter=tweet(1)))
+    await world.sandbox.fail("dexscreener", 403)
+    await world.record(fact.id)
+    await world.sandbox.script(attrs.evolve(fact, website=tweet(2)))
+    await world.refresh(fact.id)
+    assert world.entry({"address": fact.id}, 1)["added_at"] and found(world) == [("link_added", tweet(2))]

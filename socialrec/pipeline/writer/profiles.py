@@ -141,7 +141,7 @@ def mended(token: Token, incoming: Incoming, now: datetime, *, is_first: bool) -
     added = [url for url in profile.urls if url not in known] if is_first or "links" in incoming.corrects else []
     if added := added[: 2 * MAX_URLS - len(token.entries)]:
         changes["links"] = len(added)
-        is_late = not (is_first or token.awaits_profile)
+        is_late = not token.awaits_profile and (not is_first or _is_only_read_again(token, incoming))
         values["entries"] = (
             *token.entries,
             *(new_entry(url, now, is_late=is_late, is_from_look=incoming.is_second_look) for url in added),
@@ -160,6 +160,12 @@ def mended(token: Token, incoming: Incoming, now: datetime, *, is_first: bool) -
     after = attrs.evolve(token, **values)
     marks = marks_of_token(after.name, after.symbol, after.description, after.creator, after.has_graduated)
     return attrs.evolve(after, marks=marks), changes
+
+
+def _is_only_read_again(token: Token, incoming: Incoming) -> bool:
+    """Whether a refresh has had nothing that was owed, so that its links are from parts which had answered before."""
+    owed = token.owed_profile.parts if token.owed_profile else ()
+    return "links" in incoming.corrects and bool(owed) and all(part in incoming.progress.owed for part in owed)
 
 
 def _from_first_profile(token: Token, incoming: Incoming, has_links: bool, now: datetime) -> dict[str, Any]:
