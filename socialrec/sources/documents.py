@@ -1,6 +1,7 @@
 """Fetches what a token's `uri` names. It is a stranger's URL, and gets the guard and the bounds of any site."""
 
 import math
+from collections.abc import Awaitable, Callable
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -40,6 +41,7 @@ class _Host:
 
 
 Found = tuple[TokenRow, tuple[Exchange, ...]]
+_Acquire = Callable[[RateChannel], Awaitable[None]]
 
 
 class Documents:
@@ -49,13 +51,14 @@ class Documents:
         self._clock = clock
         self._hosts = LRUCache[str, _Host](_HOSTS)
 
-    async def read(self, address: str, uri: str, *, urgent: bool = False) -> Found:
+    async def read(self, address: str, uri: str, *, urgent: bool = False, is_spare: bool = False) -> Found:
         """Raises UpstreamError."""
+        acquire: _Acquire = RateChannel.acquire_spare if is_spare else partial(RateChannel.acquire, urgent=urgent)
         if content := Content.at(uri):
-            return await self._from_gateways(address, uri, content, urgent)
+            return await self._from_gateways(address, uri, content, acquire)
         url = uri.replace("ar://", "https://arweave.net/", 1) if uri.startswith("ar://") else uri
         url = url if "://" in url else f"https://{url}"
-        return await self._get(address, url, self._host(url, "web", _SITE_RATE), None, urgent)
+        return await self._get(address, url, self._host(url, "web", _SITE_RATE), None, acquire)
 
     def _host(self, url: str, rate_name: str, rate: float) -> _Host:
         name = url.partition("://")[2].partition("/")[0].lower()
@@ -63,7 +66,7 @@ class Documents:
             self._hosts[name] = _Host(RateChannel(self._settings.rates.get(rate_name, rate) * self._settings.speedup))
         return self._hosts[name]
 
-    async def _from_gateways(self, address: str, uri: str, content: Content, urgent: bool) -> Found:
+    async def _from_gateways(self, address: str, uri: str, content: Content, acquire: _Acquire) -> Found:
         """The least busy is asked first, and the first good answer wins."""
         urls = [f"{_base(gateway)}/ipfs/{content.id}{content.path}" for gateway in self._settings.ipfs_gateways]
         hosts = {url: self._host(url, "ipfs", GATEWAY_RATE) for url in urls}
@@ -74,7 +77,7 @@ class Documents:
 
         async def ask(url: str, next_turn: trio.CancelScope) -> None:
             try:
-                found.append(await self._get(address, url, hosts[url], content, urgent, next_turn))
+                found.append(await self._get(address, url, hosts[url], content, acquire, next_turn))
                 nursery.cancel_scope.cancel()
             except UpstreamError:
                 next_turn.cancel()
@@ -95,10 +98,10 @@ class Documents:
         url: str,
         host: _Host,
         content: Content | None,
-        urgent: bool,
+        acquire: _Acquire,
         next_turn: trio.CancelScope | None = None,
     ) -> Found:
-        await self._wait_for_turn(host, urgent)
+        await self._wait_for_turn(host, acquire)
         tape, began = Tape(self._http, self._clock), trio.current_time()
         if next_turn:
             next_turn.deadline = began + _HEAD_START
@@ -125,11 +128,11 @@ class Documents:
             raise UpstreamError("what its uri gives is not its metadata")
         return row, tape.exchanges
 
-    async def _wait_for_turn(self, host: _Host, urgent: bool) -> None:
+    async def _wait_for_turn(self, host: _Host, acquire: _Acquire) -> None:
         if not host.breaker.is_open:
             host.waiting += 1
             try:
-                await host.rate.acquire(urgent=urgent)
+                await acquire(host.rate)
             finally:
                 host.waiting -= 1
         if host.breaker.is_open:

@@ -195,7 +195,9 @@ class Upstreams:
 
     async def _read_metadata(self, reading: Reading) -> list[Rows]:
         try:
-            row, exchanges = await self.documents.read(reading.address, reading.uri or "", urgent=reading.is_urgent)
+            row, exchanges = await self.documents.read(
+                reading.address, reading.uri or "", urgent=reading.is_urgent, is_spare=reading.is_spare
+            )
         except UpstreamError as error:
             reading.fail(METADATA, str(error), is_passing=not isinstance(error, Missing))
             return []

@@ -1,13 +1,20 @@
 """Looking again: when, at what cost, and which changes that finds."""
 
 import json
+from functools import partial
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import attrs
 import pytest
 import trio
 
-from socialrec import SettingsError
+from socialrec import Settings, SettingsError
+from socialrec.model.profiles import METADATA
+from socialrec.platforms.tape import Tape
 from socialrec.sandbox.facts import Domain, Page, TelegramChat, TikTokUser, Token, Tweet, XUser
+from socialrec.sources import Upstreams
+from socialrec.sources.reading import Reading
 from tests.support.hooks import with_timer
 from tests.support.urls import channel, profile, site, tiktok, tweet
 from tests.support.world import eventually, new_address, token
@@ -199,3 +206,23 @@ async def test_a_link_that_refresh_finds_is_late_while_the_owed_part_still_fails
     await world.sandbox.script(attrs.evolve(fact, website=tweet(2)))
     await world.refresh(fact.id)
     assert world.entry({"address": fact.id}, 1)["added_at"] and found(world) == [("link_added", tweet(2))]
+
+
+async def test_a_look_at_metadata_takes_half_of_its_hosts_rate_and_delays_no_launch(monkeypatch, autojump_clock):
+    sent = {}
+
+    async def get(self, url, **_):
+        sent[url.rpartition("/")[2]] = trio.current_time()
+        return SimpleNamespace(status=404)
+
+    def read(name, **pace):
+        return upstreams.advance([Reading(name, [METADATA], f"https://launcher.example/{name}", **pace)])
+
+    monkeypatch.setattr(Tape, "get", get)
+    upstreams, began = Upstreams(Mock(), Settings(rates={"web": 1})), trio.current_time()
+    async with trio.open_nursery() as nursery:
+        for number in range(5):
+            nursery.start_soon(partial(read, f"look{number}", is_spare=True))
+        await trio.sleep(2.1)
+        await read("launch", is_urgent=True)
+    assert sent.pop("launch") - began == pytest.approx(2.1) and max(sent.values()) - began >= 8
