@@ -226,3 +226,11 @@ async def test_a_look_at_metadata_takes_half_of_its_hosts_rate_and_delays_no_lau
         await trio.sleep(2.1)
         await read("launch", is_urgent=True)
     assert sent.pop("launch") - began == pytest.approx(2.1) and max(sent.values()) - began >= 8
+
+
+async def test_a_site_that_fails_now_and_then_does_not_go_live(world):
+    await world.record(row := await launch(world, SITE))
+    for status in (500, *[None] * 5, 500, None):
+        await world.sandbox.script(Page(SITE, status=status))
+        await world.refresh(row)
+    assert found(world) == []

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import partial
+from itertools import dropwhile
 
 from actors import together
 from socialrec.model import Document, Observation, Status
 from socialrec.model.changes import ChangeKind, Noticed
+from socialrec.model.status import FAILED
 from socialrec.pipeline.changes import rows, states
 from socialrec.pipeline.context import Context
 from socialrec.pipeline.writer.entries import Outcome
@@ -56,6 +58,8 @@ class Noticer:
 
     async def _last_turn(self, link: Link, latest: Observation, outcome: Outcome) -> Noticed | None:
         history = await latest_of(self._database, latest, _LOOKED_BACK)
+        if len(history) == _LOOKED_BACK:  # It is cut short, so a failure at its start does not mean "never up".
+            history = list(dropwhile(lambda each: each.result.status in FAILED, history))
         kind = all_platforms()[link.platform].account_by_id
         turn = states.last_turn(
             link, history, next((each for each in outcome.observations if each.target.kind == kind), None)
