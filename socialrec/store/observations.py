@@ -160,8 +160,11 @@ async def observations_of(database: Database, target_ids: Sequence[str]) -> list
 
 
 async def latest_of(database: Database, last: Observation, most: int) -> list[Observation]:
-    """Those of its target and spelling up to this one, oldest first."""
-    query = {"target": last.target.id, "observed_at": {"$lte": last.observed_at}, "spelling": last.spelling}
+    """Those of its target up to this one, oldest first. A failure or a redirect speaks only of its own spelling."""
+    ways: list[Document] = [{"spelling": last.spelling}]
+    if last.result.status is Status.OK and not last.result.redirect:
+        ways.append({"status": Status.OK.value, "redirect": None})
+    query = {"target": last.target.id, "observed_at": {"$lte": last.observed_at}, "$or": ways}
     found = await database.find("observations", query, sort=BY_TARGET, limit=most)
     return list((await _decoded(database, {document["_id"]: document for document in reversed(found)})).values())
 

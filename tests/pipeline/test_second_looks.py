@@ -234,3 +234,12 @@ async def test_a_site_that_fails_now_and_then_does_not_go_live(world):
         await world.sandbox.script(Page(SITE, status=status))
         await world.refresh(row)
     assert found(world) == []
+
+
+async def test_a_rewritten_site_is_one_change_under_any_spelling(world):
+    spellings = (SITE, SITE.replace("//", "//www."))
+    for url, title in zip(spellings * 2, ("Frog $1", "Toad $2", "Toad $3", "Toad $4"), strict=True):
+        await world.sandbox.script(Page(SITE, title=title, text=WORDS))
+        world.move_clock(minutes=1)
+        await world.record(await launch(world, url))
+        assert [kind for kind, _ in found(world)] == ["site_changed"] * title.startswith("Toad")
