@@ -18,6 +18,8 @@ _DUTY = "second looks"
 _TICK_SECONDS, _BUSY_TICK_SECONDS = 5, 0.1
 _IN_HAND = 200
 """Tokens and links. Beyond it only the earliest of the looks are handed over, so those never wait long."""
+_TIMES_FOR_EARLIEST = 10
+"""Beyond so many times that, the earliest too wait in the store, where they are merged."""
 _REWOUND = timedelta(minutes=2)
 """The last run may have had these in hand. What it did observe is not asked again."""
 _LONGEST_OVERDUE = timedelta(days=2)
@@ -61,7 +63,8 @@ class SecondLooks:
                 merged = await tokens.count_stored_within(database, span, places[span], now - following)
                 self._engine.looks["merged"] += merged
                 places[span] = now - following
-            room = _IN_HAND if span == self._spans[0] else _IN_HAND - self._job.in_hand - len(due)
+            most = _IN_HAND * (_TIMES_FOR_EARLIEST if span == self._spans[0] else 1)
+            room = min(_IN_HAND, most - self._job.in_hand - len(due))
             if room > 0:
                 addresses, places[span] = await tokens.stored_within(database, span, places[span], now - span, room)
                 due |= dict.fromkeys(addresses)

@@ -10,6 +10,7 @@ import pytest
 import trio
 
 from socialrec import Settings, SettingsError
+from socialrec.api import second_looks
 from socialrec.model.profiles import METADATA
 from socialrec.platforms.tape import Tape
 from socialrec.sandbox.facts import Domain, Page, TelegramChat, TikTokUser, Token, Tweet, XUser
@@ -243,3 +244,19 @@ async def test_a_rewritten_site_is_one_change_under_any_spelling(world):
         world.move_clock(minutes=1)
         await world.record(await launch(world, url))
         assert [kind for kind, _ in found(world)] == ["site_changed"] * title.startswith("Toad")
+
+
+async def test_looks_that_cannot_be_made_do_not_pile_up(world, monkeypatch):
+    monkeypatch.setattr(second_looks, "_IN_HAND", 1)
+    for _ in range(15):
+        world.move_clock(seconds=1)
+        await world.record(await launch(world))
+    await world.sandbox.fail("jupiter", "hang")
+    world.move_clock(minutes=1)
+    async with with_timer(world) as recorder:
+        await eventually(lambda: recorder.engine.second_looks.in_hand >= 10)
+        await trio.sleep(0.6)
+        in_hand = recorder.engine.second_looks.in_hand
+        await world.sandbox.heal()
+        await eventually(lambda: recorder.statistics().second_looks["made"] == 15)
+    assert in_hand == 10
