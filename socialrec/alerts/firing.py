@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import trio
 
 from actors import Mailbox
-from socialrec.alerts.matching import RECENT, Checked, is_recent, matches
+from socialrec.alerts.matching import RECENT, Checked, is_behind, is_recent, matches
 from socialrec.alerts.messages import body_of
 from socialrec.alerts.sender import Sender
 from socialrec.alerts.webhooks import Webhook
@@ -30,12 +30,15 @@ _OVERLAP = timedelta(seconds=5)
 """A token's time is taken a moment before its write is seen."""
 _CHANGES_FOR = RECENT + timedelta(hours=1)
 """The last of the second looks comes just after a token's first day."""
+_CHANGE_WAITS = timedelta(hours=1)
+"""For its tokens' links to be read."""
 _SHARE_OF_DRAIN = 0.5
 
 
 class Alerts:
     """A token is tried after each of this recorder's writes to it. A sweep brings those of other processes and of one
     that died. A match is stored as a notice under an id of its own, which makes it once, and a `Sender` delivers it.
+    A change is stored before what it does to its tokens, so it is tried again with them until they have caught up.
 
     Each rule begins with the first recorder that has it, and keeps its place under its name.
     """
@@ -51,6 +54,7 @@ class Alerts:
         self._since: dict[Checked, datetime] = {}
         self._swept = context.clock()
         self._last_change: dict[Checked, int] = {}
+        self._waiting: dict[int, tuple[Change, list[Checked]]] = {}
         self._written = AddressSet()
         self._news = Mailbox[None]()
         self._is_closing = False
@@ -97,9 +101,14 @@ class Alerts:
             if is_last or sweep_at <= trio.current_time():
                 sweep_at, swept = trio.current_time() + self._context.settings.timer_seconds, self._context.clock()
                 await self._sweep(swept, unconverged=is_first)
+            waiting, stirred = len(self._waiting), set(self._waiting if swept else ())
             while addresses := self._written.pop(_PAGE):
                 await self._fire_for_launches(addresses)
-            if await self._fire_for_changes() or swept:
+                own = set(addresses)
+                stirred |= {id for id, (change, _) in self._waiting.items() if not own.isdisjoint(change.addresses)}
+            for id in sorted(stirred):
+                await self._fire_for_change(*self._waiting.pop(id))
+            if await self._fire_for_changes() or swept or len(self._waiting) != waiting:
                 self._swept, is_first = swept or self._swept, False
                 await self._store_places()
             if not self._is_closing:
@@ -112,7 +121,9 @@ class Alerts:
 
     async def _store_places(self) -> None:
         for each in self._rules:
-            place = {"since": self._since[each], "swept": self._swept, "change": self._last_change[each]}
+            before_waiting = [id - 1 for id, (_, rules) in self._waiting.items() if each in rules]
+            change = min([self._last_change[each], *before_waiting])
+            place = {"since": self._since[each], "swept": self._swept, "change": change}
             await write_progress(self._database, f"rule {each.rule.name}", place)
 
     async def _fire_for_launches(self, addresses: Sequence[str]) -> None:
@@ -145,7 +156,11 @@ class Alerts:
             for each in change.addresses
             if each in stored and is_recent(stored[each], change.at, _CHANGES_FOR)
         ]
-        found = reversed(await matches(self._database, rules, tokens))
+        found = (await matches(self._database, rules, tokens))[::-1]
+        unmatched = [rule for rule in rules if all(rule is not each for each, _ in found)]
+        is_fresh = self._context.clock() - change.at < _CHANGE_WAITS
+        if unmatched and is_fresh and any(is_behind(token, change) for token in tokens):
+            self._waiting[change.id] = change, unmatched
         await self._notify(
             {notices.notice_id(each.rule.name, change.id): (each, token) for each, token in found}, change
         )

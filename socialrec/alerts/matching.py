@@ -10,7 +10,7 @@ from socialrec.alerts.conditions import Condition, all_hold
 from socialrec.errors import SettingsError, is_it
 from socialrec.inputs.addresses import ADDRESS
 from socialrec.model import Status, Token
-from socialrec.model.changes import ChangeKind
+from socialrec.model.changes import Change, ChangeKind
 from socialrec.model.rules import LAUNCH, Rule
 from socialrec.net import is_web_url
 from socialrec.platforms.contract import Role
@@ -115,6 +115,17 @@ def _is_final(token: TokenFacts, own: Sequence[Signal]) -> bool:
 def is_recent(token: Token, now: datetime, span: timedelta = RECENT) -> bool:
     """Backfills and replays bring old launches, which alert nobody. Nor does an unknown launch time."""
     return token.launched_at is not None and now - token.launched_at < span
+
+
+def is_behind(token: Token, change: Change) -> bool:
+    """Whether the token does not show the change yet, or has links that are still to be read."""
+    own = [entry for entry in token.entries if change.url in (entry.url, entry.resolved_url)]
+    return (
+        token.awaits_profile
+        or any(entry.status is Status.PENDING for entry in token.entries)
+        or (change.kind is ChangeKind.LINK_ADDED and not own)
+        or (change.kind is ChangeKind.LINK_LIVE and any(entry.status is not Status.OK or entry.owed for entry in own))
+    )
 
 
 async def matches(

@@ -2,17 +2,19 @@
 
 import json
 
+import attrs
 import pytest
+import trio
 
 from socialrec import Rule, SettingsError, load_settings
 from socialrec.alerts.matching import check_rules
 from socialrec.alerts.webhooks import _for_discord
-from socialrec.sandbox.facts import Tweet, XUser
+from socialrec.sandbox.facts import Token, Tweet, XUser
 from socialrec.sandbox.providers.chain_bytes import wallet
 from tests.support import disturbing
 from tests.support.hooks import Hook
 from tests.support.urls import profile, site, tiktok, tweet
-from tests.support.world import eventually, token
+from tests.support.world import eventually, new_address, token
 
 REUSED = {"account_reused": {"min": 1}}
 
@@ -137,3 +139,19 @@ def test_a_bad_rule_is_refused_by_name(tmp_path, monkeypatch, lines, cause):
     with pytest.raises(SettingsError, match=f"rule 'mine'.*{cause}") as raised:
         check_rules(load_settings().rules)
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("by_another", [False, True])
+async def test_a_rule_on_a_late_link_waits_until_that_is_read(world, hook, by_another):
+    rules = [Rule(name="added", on="link_added", links="@user_1", webhook=hook.url)]
+    await world.sandbox.script(fact := Token(new_address(), created_at=world.clock()))
+    await world.record(fact.id, rules=rules)
+    await world.sandbox.script(attrs.evolve(fact, twitter=tweet(1)), Tweet("1000001", author="user_1"))
+    await world.sandbox.fail("twitterapi", "hang")
+    async with world.recorder(rules=rules) as recorder, trio.open_nursery() as nursery:
+        nursery.start_soon(world.refresh if by_another else lambda each: recorder.refresh([each]), fact.id)
+        await eventually(world.db.changes.find_one)
+        await trio.sleep(0.6)
+        await world.sandbox.heal()
+    await world.record(rules=rules)
+    assert hook.fired() == [("added", "link_added", fact.id)]
