@@ -150,6 +150,8 @@ class Alerts:
 
     async def _fire_for_change(self, change: Change, rules: Sequence[Checked]) -> None:
         """With the latest launch that matches."""
+        if (age := self._context.clock() - change.at) >= RECENT:
+            return
         stored = await read_tokens(self._database, change.addresses)
         tokens = [
             stored[each]
@@ -158,8 +160,7 @@ class Alerts:
         ]
         found = (await matches(self._database, rules, tokens))[::-1]
         unmatched = [rule for rule in rules if all(rule is not each for each, _ in found)]
-        is_fresh = self._context.clock() - change.at < _CHANGE_WAITS
-        if unmatched and is_fresh and any(is_behind(token, change) for token in tokens):
+        if unmatched and age < _CHANGE_WAITS and any(is_behind(token, change) for token in tokens):
             self._waiting[change.id] = change, unmatched
         await self._notify(
             {notices.notice_id(each.rule.name, change.id): (each, token) for each, token in found}, change

@@ -155,3 +155,13 @@ async def test_a_rule_on_a_late_link_waits_until_that_is_read(world, hook, by_an
         await world.sandbox.heal()
     await world.record(rules=rules)
     assert hook.fired() == [("added", "link_added", fact.id)]
+
+
+async def test_a_rule_that_comes_back_after_days_fires_for_no_old_change(world, hook):
+    rules = [Rule(name="deleted", on="post_deleted", webhook=hook.url)]
+    await world.record(row := launch(world, tweet(1)), rules=rules)
+    await world.sandbox.script(Tweet("1000001", state="gone"))
+    await world.refresh(row)
+    world.move_clock(days=3)
+    await world.record(rules=rules)
+    assert hook.fired() == []
