@@ -1,6 +1,6 @@
 """Checks the rules, and finds the tokens that each matches by what is known of them now."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -9,7 +9,7 @@ import attrs
 from socialrec.alerts.conditions import Condition, all_hold
 from socialrec.errors import SettingsError, is_it
 from socialrec.inputs.addresses import ADDRESS
-from socialrec.model import Status, Token
+from socialrec.model import Status, Target, Token
 from socialrec.model.changes import Change, ChangeKind
 from socialrec.model.rules import LAUNCH, Rule
 from socialrec.net import is_web_url
@@ -17,6 +17,7 @@ from socialrec.platforms.contract import Role
 from socialrec.platforms.links import classify, urls_in_field
 from socialrec.platforms.marks import CREATOR
 from socialrec.platforms.traits import UNREAD, traits_of
+from socialrec.platforms.web.sites import host_of
 from socialrec.reports.facts import TokenFacts, handle_target
 from socialrec.reports.reading import read_facts
 from socialrec.reports.sharing import Counter, count_each
@@ -26,6 +27,7 @@ from socialrec.store import Database
 
 RECENT = timedelta(days=1)
 _EVENTS = (LAUNCH, *ChangeKind)
+_DOMAIN = "domain:"
 
 
 @attrs.frozen(eq=False)
@@ -86,8 +88,12 @@ def _keys_for(link: object) -> list[str]:
     # A handle is X's, as in a token's `twitter` field.
     urls = urls_in_field("twitter" if text.startswith("@") else "website", text)
     if keys := [key for url in urls for key in traits_of([classify(url)]) if not key.startswith(UNREAD)]:
-        return keys
+        return [*keys, *(_DOMAIN + page.key for page in _pages(urls) if page.key == host_of(page))]
     raise SettingsError(f"`links` has {link!r}, which is no @handle, link or wallet")
+
+
+def _pages(urls: Iterable[str]) -> list[Target]:
+    return [target for url in urls if (target := classify(url).target) and target.kind == "page"]
 
 
 def _keys_of(token: TokenFacts) -> Iterator[str]:
@@ -95,6 +101,9 @@ def _keys_of(token: TokenFacts) -> Iterator[str]:
     yield from (token.address, *token.token.marks)
     for entry in token.entries:
         yield from (key for key, _ in entry.entry.traits)
+        for page in _pages({entry.url, entry.entry.final_url}):
+            labels = host_of(page).split(".")
+            yield from (_DOMAIN + ".".join(labels[start:]) for start in range(len(labels)))
         if account := entry.account_in(entry.met):
             handles = {account.handle, *(use.handle for use in entry.uses if use.account_id == account.id)}
             yield from (target.id for each in handles if (target := handle_target(attrs.evolve(account, handle=each))))

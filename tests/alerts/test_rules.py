@@ -9,7 +9,7 @@ import trio
 from socialrec import Rule, SettingsError, load_settings
 from socialrec.alerts.matching import check_rules
 from socialrec.alerts.webhooks import _for_discord
-from socialrec.sandbox.facts import Token, Tweet, XUser
+from socialrec.sandbox.facts import Page, Token, Tweet, XUser
 from socialrec.sandbox.providers.chain_bytes import wallet
 from tests.support import disturbing
 from tests.support.hooks import Hook
@@ -165,3 +165,11 @@ async def test_a_rule_that_comes_back_after_days_fires_for_no_old_change(world, 
     world.move_clock(days=3)
     await world.record(rules=rules)
     assert hook.fired() == []
+
+
+async def test_a_domain_matches_its_inner_pages_and_subdomains(world, hook):
+    await world.sandbox.script(Page(site(1) + "paper", pattern="article"), Page(site(1) + "old", state="gone"))
+    rows = [launch(world, url) for url in (site(1) + "paper", site(1) + "old", "https://toad.invented-coin-1.com/a")]
+    other = launch(world, "https://not-invented-coin-1.com/paper")
+    await world.record(*rows, other, rules=[Rule(name="site", links="invented-coin-1.com", webhook=hook.url)])
+    assert hook.fired() == [("site", "launch", row["address"]) for row in rows]
