@@ -173,3 +173,9 @@ async def test_a_domain_matches_its_inner_pages_and_subdomains(world, hook):
     other = launch(world, "https://not-invented-coin-1.com/paper")
     await world.record(*rows, other, rules=[Rule(name="site", links="invented-coin-1.com", webhook=hook.url)])
     assert hook.fired() == [("site", "launch", row["address"]) for row in rows]
+
+
+async def test_a_webhook_is_in_no_log_of_the_host(world, hook, caplog):
+    caplog.set_level("DEBUG")
+    await world.record(launch(world), rules=[Rule(name="all", webhook=hook.url)])
+    assert hook.bodies and "hunter2" not in caplog.text
