@@ -30,7 +30,7 @@ class _Host:
 
     def __init_subclass__(cls) -> None:
         for name, method in inspect.getmembers(Recorder, inspect.isfunction):
-            if not name.startswith("_"):
+            if not (name.startswith("_") or hasattr(cls, name)):
                 is_block = hasattr(method, "__wrapped__")
                 shape = (
                     cls._block if is_block else cls._iterating if inspect.isasyncgenfunction(method) else cls._calling

@@ -100,3 +100,11 @@ def test_an_asyncio_host_has_them_too_and_can_give_an_async_iterable(settings):
             assert told == {row["address"] async for row in recorder.export()}
 
     asyncio.run(host())
+
+
+def test_a_subclass_keeps_its_own_methods():
+    class Mine(BlockingRecorder):
+        def record(self, token):
+            return "mine"
+
+    assert Mine().record(token()) == "mine"
