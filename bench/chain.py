@@ -33,6 +33,8 @@ from tests.support.world import World, eventually
 
 RESULTS = Path(__file__).parent / "results" / "chain.json"
 NO_KEYS = dict.fromkeys([*all_keys(), "solana_tracker_api_key"])
+FEW_LINKS = ("--platforms", "gh")
+"""Where time is run faster, looking up every link would make the processor the limit."""
 
 LAUNCHES, LAUNCH_MS, REAL_LAUNCH_MS = 5000, 25, 2000
 MISHAPS = ("drop", "429", "drop", "kill", "429", "drop")
@@ -74,7 +76,7 @@ async def whole(world):
     async with contextlib.AsyncExitStack() as stack:
 
         async def watch():
-            return await stack.enter_async_context(running(world, "watch", rate_scale=scale, **NO_KEYS))
+            return await stack.enter_async_context(running(world, "watch", *FEW_LINKS, rate_scale=scale, **NO_KEYS))
 
         process = await watch()
         await eventually(tokens.find_one)
@@ -93,8 +95,11 @@ async def whole(world):
                     await world.sandbox.fail("solana", 429, seconds=3, retry_after=1)
         await trio.sleep(max(0, last - time.time()))
         read = {"_id": {"$in": list(wanted)}, "creator": {"$ne": None}, "profile_awaited": None}
-        with trio.move_on_after(60):
-            while tokens.count_documents(read) < LAUNCHES:  # noqa: ASYNC110
+        with trio.move_on_after(30) as stalled:
+            most = 0
+            while (count := tokens.count_documents(read)) < LAUNCHES:
+                if count > most:
+                    most, stalled.relative_deadline = count, 30
                 await trio.sleep(1)
         behind = time.time() - last
     stored, bill = tokens.distinct("_id"), await world.sandbox.bill()
@@ -144,7 +149,7 @@ async def addresses(world):
     with tempfile.NamedTemporaryFile("w", suffix=".txt") as file:
         file.write("".join(row["address"] + "\n" for row in sample_tokens(ADDRESSES)))
         file.flush()
-        arguments = "record", file.name, "--platforms", "gh"
+        arguments = "record", file.name, *FEW_LINKS
         async with running(world, *arguments, rate_scale=ADDRESS_SCALE, **NO_KEYS) as process:
             began = time.time()
             while process.poll() is None and world.db.tokens.estimated_document_count() < ADDRESSES:  # noqa: ASYNC110
