@@ -11,7 +11,7 @@ import trio
 
 from socialrec.platforms.apify import runs
 from socialrec.platforms.x import twitterapi_replies
-from socialrec.sandbox.facts import TelegramChat, TikTokVideo, Token, Tweet, XUser
+from socialrec.sandbox.facts import ShortLink, TelegramChat, TikTokVideo, Token, Tweet, XUser
 from socialrec.store.database import Database
 from tests.support import bad_days, disturbing
 from tests.support.reading import launching, report_of, values_of
@@ -302,3 +302,18 @@ async def test_random_bad_days_end_in_the_graph_of_an_undisturbed_run(world, see
     rows, reference = await bad_days.prepare(world)
     for seed in seeds:
         await bad_days.live_through(world, rows, reference, seed)
+
+
+async def test_a_dead_short_link_is_believed_after_a_probe_of_the_web(world):
+    await world.sandbox.script(ShortLink("https://bit.ly/dead", state="gone"))
+    entry = await world.entry_for("https://bit.ly/dead")
+    assert entry["status"] == "not_found" and await world.calls("web") == 1
+
+
+async def test_a_home_pages_registration_does_not_wait_for_the_page(world):
+    await world.sandbox.fail("web", "hang")
+    async with world.recorder() as recorder:
+        await recorder.submit(token("https://invented-coin-1.com/"))
+        await eventually(lambda: world.observations("rdap:invented-coin-1.com"))
+        await world.sandbox.heal()
+    assert await world.calls("rdap") == 1
