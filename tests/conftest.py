@@ -76,4 +76,6 @@ def settings(mongo_uri, sandbox_url, database_name):
 
 @pytest.fixture
 def world(settings, sandbox, mongo):
-    return World(settings, sandbox, mongo[settings.database])
+    yield (world := World(settings, sandbox, mongo[settings.database]))
+    for process in world.processes:  # One that a failed test left running would fail those that follow.
+        process.kill()

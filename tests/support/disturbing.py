@@ -14,13 +14,15 @@ QUICK_LEASE = {"lease_seconds": 1}
 
 
 async def start(world, *arguments, **changes):
-    return await trio.lowlevel.open_process(
+    process = await trio.lowlevel.open_process(
         command_line(*arguments),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         env=world.environment(**QUICK_LEASE, **changes),
     )
+    world.processes.append(process)
+    return process
 
 
 async def wait_for_requests(world, process, count):

@@ -43,6 +43,7 @@ class World:
     def __init__(self, settings, sandbox, db):
         self.settings, self.sandbox, self.db = settings, sandbox, db
         self.moved = timedelta()
+        self.processes = []
 
     def clock(self):
         return utc_now() + self.moved
