@@ -3,19 +3,21 @@
 import contextlib
 import hashlib
 import logging
+import math
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Collection, Sequence
 from datetime import datetime, timedelta
 
 import trio
 
 from socialrec.api.awaited import ask_about_awaited, complete_profiles
-from socialrec.api.feeding import Feeder, Tokens
+from socialrec.api.feeding import Checked, Feeder, Tokens
 from socialrec.api.ranges import launches_between
+from socialrec.api.ration import Ration
 from socialrec.api.summary import Summary, Tally, read_summary
 from socialrec.api.watching import Watch
 from socialrec.errors import UsageError
-from socialrec.model import Status
+from socialrec.model import Status, TokenRow
 from socialrec.pipeline.engine import Engine
 from socialrec.pipeline.jobs import Job, Pace, TokenResult, Way
 from socialrec.pipeline.passes import unfinished
@@ -28,6 +30,7 @@ log = logging.getLogger(__name__)
 
 REOPENABLE = frozenset(Status) - {Status.OK, Status.PENDING}
 _RESUMED_FOR = timedelta(days=14)
+_LAUNCH_GAP = timedelta(seconds=3)
 
 
 def to_reopenable(names: Collection[Status | str]) -> frozenset[Status]:
@@ -51,8 +54,17 @@ class Operation:
         self.is_reading = True
 
     async def record(self, tokens: Tokens) -> None:
-        async with self._running(Job(Way.RECORD, budget=self._budget)) as job:
-            await self._feeder.feed(tokens, lambda rows: self._engine.accept(job, Rows(rows)))
+        job = Job(Way.RECORD, budget=self._budget)
+        ration = Ration(self._engine, job)
+
+        async def take(rows: list[TokenRow]) -> None:
+            await self._engine.accept(job, Rows(rows))
+
+        # A stream may never end, so it is paid for in its own order.
+        is_stream = self._on_result or isinstance(tokens.rows if isinstance(tokens, Checked) else tokens, AsyncIterable)
+        taking = contextlib.nullcontext(take) if is_stream else ration.looking_ahead(take)
+        async with self._running(job, ration), taking as give:
+            await self._feeder.feed(tokens, give)
 
     async def refresh(self, tokens: Tokens) -> None:
         # A list names its own job. A stream cannot, and goes by the name of its budget.
@@ -66,7 +78,10 @@ class Operation:
     async def backfill(self, start: datetime, end: datetime, limit: int | None = None) -> None:
         context = self._context
         pages = launches_between(context.database, self._engine.upstreams, context.settings, start, end, limit)
-        async with self._running(Job(Way.FEED, budget=self._budget)) as job:
+        job = Job(Way.FEED, budget=self._budget)
+        ration = Ration(self._engine, job)
+        await ration.expect(min((end - start) / _LAUNCH_GAP, limit or math.inf))
+        async with self._running(job, ration):
             async for page in pages:
                 await self._engine.accept(job, page)
 
@@ -78,7 +93,12 @@ class Operation:
     async def retry(self, reopen: Collection[Status | str] = ()) -> None:
         statuses = to_reopenable(reopen)
         job = Job(Way.REOPEN if statuses else Way.RETRY, budget=self._budget, reopen=statuses)
-        running = self._resumed(" ".join(["reopen", *sorted(statuses)]), job) if statuses else self._running(job)
+        if statuses:
+            running = self._resumed(" ".join(["reopen", *sorted(statuses)]), job)
+        else:
+            ration = Ration(self._engine, job)
+            ration.withhold()
+            running = self._running(job, ration)
         owed = Job(Way.FILL, budget=self._budget, since=self._context.clock())
         launches = Job(Way.FEED, budget=self._budget)
         profiles, histories = (Job(Way.COMPLETE, budget=self._budget) for _ in range(2))
@@ -100,16 +120,21 @@ class Operation:
         return await read_summary(database or context.database, context.catalog, context.clock, self._tally)
 
     @contextlib.asynccontextmanager
-    async def _running(self, job: Job) -> AsyncIterator[Job]:
+    async def _running(self, job: Job, ration: Ration | None = None) -> AsyncIterator[Job]:
         """The body feeds the job. On leaving, all that it fed is waited for, even if its input has failed."""
         self._counted(job)
         try:
             with self._engine.feeding(job):
                 yield job
         except Exception:
-            await self._engine.finish(job)
+            await self._finish(job, ration)
             raise
         self.is_reading = False
+        await self._finish(job, ration)
+
+    async def _finish(self, job: Job, ration: Ration | None) -> None:
+        if ration:
+            await ration.spend()
         await self._engine.finish(job)
 
     @contextlib.asynccontextmanager

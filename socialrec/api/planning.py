@@ -1,7 +1,6 @@
 """`plan`: what a run would cost, with no paid call and no write."""
 
 import contextlib
-import math
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
@@ -45,22 +44,22 @@ async def plan(
 ) -> Plan:
     """Price the tokens under `policy`, or under that of the settings. With `empty_store` MongoDB is not needed.
 
-    If no provider has a key, all are priced as if they had. `on_row` is given each distinct token, with its
+    It prices the keys that are set, and `with_keys` all of them. `on_row` is given each distinct token, with its
     profile if that had to be read, so that a later `record` need not read it again.
     """
     settings = settings or load_settings()
-    needed = _needed_keys(settings)
-    assumed = () if any(map(settings.key, needed)) else needed
-    priced = attrs.evolve(settings.with_keys(dict.fromkeys(assumed, "assumed")), policy=policy or settings.policy)
-    catalog, feeder, seen, unknown = Catalog(priced), Feeder(), set[str](), 0
+    own = Catalog(attrs.evolve(settings, policy=policy or settings.policy))
+    assumed = tuple(key for key in _needed_keys(settings) if not settings.key(key))
+    keyed = [Catalog(own.settings.with_keys(dict.fromkeys(assumed, "assumed")))] if assumed else []
+    feeder, seen, unknown = Feeder(), set[str](), 0
     async with contextlib.AsyncExitStack() as stack:
         database = None if empty_store else await stack.enter_async_context(open_database(settings))
         http = await stack.enter_async_context(http_for(settings))
         upstream = Upstreams(http, settings, own=source)
-        room = await _room(database, priced.policy, clock)
+        room = await _room(database, own.settings.policy, clock)
         if database and not (await count_tokens(database))["tokens"]:
             database = None
-        planner = Planner(catalog, database, clock, room)
+        planners = {catalog: Planner(catalog, database, clock, room) for catalog in (own, *keyed)}
 
         async def take(chunk: list[TokenRow]) -> None:
             nonlocal unknown
@@ -68,25 +67,34 @@ async def plan(
             stored = await read_tokens(database, [row.address for row in rows]) if database else {}
             bare = [row.address for row in rows if row.links is None and row.address not in stored]
             read = await _read_profiles(upstream, bare)
-            now, job, work = clock(), Job(Way.RECORD), []
+            now, job = clock(), Job(Way.RECORD)
+            work: list[tuple[Token, Sequence[Entry], Sequence[Entry]]] = []  # With its stored and its new entries.
             for row in rows:
                 row = completed(row, read[row.address]) if row.address in read else row
                 if token := stored.get(row.address):
                     known = known_urls(token)
                     late = [Entry(url, now, added_at=now) for url in urls_of(row)[0] if url not in known]
-                    work.append((token, (*(entry for entry in token.entries if job.takes(entry, now, catalog)), *late)))
+                    work.append((token, token.entries, late))
                 elif row.links is not None:
                     entries = tuple([Entry(url, now) for url in urls_of(row)[0]])
-                    work.append((Token(row.address, row.symbol, row.launched_at, entries), entries))
+                    work.append((Token(row.address, row.symbol, row.launched_at, entries), (), entries))
                 else:
                     unknown += 1
                 if on_row:
                     on_row(row)
-            await planner.add(work)
+            for catalog, planner in planners.items():
+                await planner.add(
+                    [(each, [*(e for e in old if job.takes(e, now, catalog)), *new]) for each, old, new in work]
+                )
             await trio.lowlevel.checkpoint()
 
         await feeder.feed(tokens, take)
-    return attrs.evolve(planner.result(), assumed_keys=assumed, rejected=feeder.rejected, unknown=unknown)
+    result, *others = (
+        attrs.evolve(planner.result(), rejected=feeder.rejected, unknown=unknown) for planner in planners.values()
+    )
+    if others and others[0] != result:
+        return attrs.evolve(result, with_keys=attrs.evolve(others[0], assumed_keys=assumed))
+    return result
 
 
 def _needed_keys(settings: Settings) -> tuple[str, ...]:
@@ -132,5 +140,4 @@ async def _room(database: Database | None, policy: Policy, clock: Clock) -> Room
         alive = await runs.live_runs(database)
         if policy.job is None or not await budgets.is_finished(database, document, alive.__contains__):
             used = budgets.committed(document)
-    room = math.inf if caps["cap"] is None else max(0, caps["cap"] - sum(used.values()))
-    return Room(room, {name: max(0, cap - used.get(name, 0)) for name, cap in caps["caps"].items()})
+    return Room.left(caps, used)

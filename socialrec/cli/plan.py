@@ -18,6 +18,7 @@ lazy from socialrec.cli.arguments import Inputs
 lazy from socialrec.cli.output import opened
 lazy from socialrec.cli.running import named, providers, run
 lazy from socialrec.cli.text import duration, table
+lazy from socialrec.config import PREFIX
 lazy from socialrec.errors import InputError, UsageError
 lazy from socialrec.jsonable import to_json
 lazy from socialrec.model import TokenRow
@@ -53,7 +54,7 @@ def plan(
 ) -> None:
     """Price a run, with no paid call and no write.
 
-    It needs no keys. Give it the options that you will give `record`.
+    It prices the keys that are set, and says what the others would add. Give it `record`'s options.
     """
 
     if bool(inputs) == bool(start or end) or bool(start) != bool(end):
@@ -145,7 +146,19 @@ def _lines(plan: Plan) -> Iterator[str]:
     for name, own in plan.providers.items():
         if own.over_quota:
             yield f"{counted(own.over_quota, 'request')} to {name} would wait for its quota, and for `socialrec retry`."
-    if plan.assumed_keys:
-        yield "No key is set, so this is the price with all of them. With none, X is free and Apify links are skipped."
     if plan.rejected or plan.unknown:
         yield f"Not counted: {counted(plan.rejected, 'unreadable row')}, {plan.unknown:,} unknown to the upstream."
+    if plan.with_keys:
+        yield from _key_lines(plan, plan.with_keys)
+
+
+def _key_lines(plan: Plan, keyed: Plan) -> Iterator[str]:
+    yield f"\nWith {', '.join(PREFIX + key.upper() for key in keyed.assumed_keys)} set:"
+    for name, own in keyed.providers.items():
+        if name not in plan.providers:
+            yield f"  {name} would make {counted(own.lookups, 'look-up')}, for {usd(own.expected_usd)}."
+    if dropped := [name for name in plan.providers if name not in keyed.providers]:
+        yield f"  {', '.join(dropped)} would not be needed."
+    yield f"  In all {usd(keyed.expected_usd)}, at most {usd(keyed.max_usd)}, in about {duration(keyed.seconds)}."
+    if keyed.needed_usd > keyed.expected_usd:
+        yield f"  The budget would stop it early: all of it would cost about {usd(keyed.needed_usd)}."

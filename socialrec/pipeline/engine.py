@@ -121,6 +121,10 @@ class Engine:
         for token, urls in found:
             self._passes.admit(Admit(job, token, now, urls=urls))
 
+    async def wait_stored(self) -> None:
+        """Return when every token that was accepted is stored and admitted, or cannot be."""
+        await self._intake.wait_stored()
+
     async def finish(self, job: Job) -> None:
         """Wait until nothing more can be done for a job whose input has ended."""
         try:

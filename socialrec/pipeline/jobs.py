@@ -1,7 +1,7 @@
 """A job is one command's work: which entries it takes, who pays, and whether it has finished."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from enum import Enum, auto
 
@@ -82,6 +82,10 @@ class Job:
     on_result: Callable[[TokenResult], None] | None = None
     on_accepted: Callable[[list[str]], None] | None = None
 
+    narrow: Callable[[Token, Collection[str] | None], Collection[str] | None] | None = attrs.field(
+        default=None, init=False
+    )
+    """Of the URLs that are admitted, gives those that may go on now. The others are left as they are stored."""
     unknown: int = attrs.field(default=0, init=False)
     unread: int = attrs.field(default=0, init=False)
     """Addresses that the upstream failed to answer for, because of `problem`."""

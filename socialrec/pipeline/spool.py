@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 
-def _open(*schema: str) -> sqlite3.Connection:
+def open_scratch(*schema: str) -> sqlite3.Connection:
     # With no name, SQLite spills to a file that it deletes. Any thread may be the one that collects and closes it.
     connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
     for statement in ("PRAGMA journal_mode=OFF", *schema, "BEGIN"):
@@ -22,7 +22,7 @@ class AddressSet:
     """Distinct addresses, in the order in which they were first added."""
 
     def __init__(self) -> None:
-        self._sql = _open("CREATE TABLE seen (address TEXT UNIQUE)")
+        self._sql = open_scratch("CREATE TABLE seen (address TEXT UNIQUE)")
         weakref.finalize(self, self._sql.close)
 
     def add(self, addresses: Iterable[str]) -> None:
@@ -34,8 +34,12 @@ class AddressSet:
             self._sql.execute("DELETE FROM seen WHERE rowid <= ?", (rows[-1][0],))
         return [address for _, address in rows]
 
-    def chunks(self, size: int) -> Iterator[list[str]]:
-        cursor = self._sql.execute("SELECT address FROM seen ORDER BY address")
+    def discard(self, address: str) -> None:
+        self._sql.execute("DELETE FROM seen WHERE address = ?", (address,))
+
+    def chunks(self, size: int, *, in_order: bool = False) -> Iterator[list[str]]:
+        """Sorted, which suits MongoDB's index, unless `in_order`."""
+        cursor = self._sql.execute(f"SELECT address FROM seen ORDER BY {'rowid' if in_order else 'address'}")
         while rows := cursor.fetchmany(size):
             yield [address for (address,) in rows]
 
@@ -44,7 +48,7 @@ class Shelf:
     """Values by key, each also under a label that several may share."""
 
     def __init__(self) -> None:
-        self._sql = _open(
+        self._sql = open_scratch(
             "CREATE TABLE shelf (key TEXT UNIQUE, label TEXT, value)", "CREATE INDEX by_label ON shelf (label)"
         )
         weakref.finalize(self, self._sql.close)
@@ -71,7 +75,7 @@ class Backlog:
 
     def __init__(self) -> None:
         self.sizes = Counter[str]()
-        self._sql = _open(
+        self._sql = open_scratch(
             "CREATE TABLE waiting (queue TEXT, job INT, address TEXT, url TEXT, started_at REAL, fresh, was_held)",
             "CREATE INDEX by_queue ON waiting (queue)",
             "CREATE UNIQUE INDEX by_entry ON waiting (job, address, url)",

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import attrs
 
-from socialrec.model import to_usd
+from socialrec.model import Document, to_usd
 from socialrec.pipeline.catalog import Catalog, Service
 from socialrec.pipeline.providers.gate import HEADROOM
 
@@ -32,7 +32,7 @@ class ProviderPlan:
 class Plan:
     tokens: int
     tokens_completed: int
-    """How many would converge under the caps and quotas, if money is spent in input order."""
+    """How many would converge under the caps and quotas."""
     expected_usd: Decimal
     max_usd: Decimal
     """Every follow-up that can come, and a request for each target, up to the caps."""
@@ -45,7 +45,9 @@ class Plan:
     reused: int
     """Entries that the store or another token answers."""
     assumed_keys: tuple[str, ...] = ()
-    """Keys that are not set, and were priced as if they were."""
+    """Keys that are not set, and were priced as if they were. Only `with_keys` has any."""
+    with_keys: Plan | None = None
+    """The same run with the keys that are not set, where they would change it."""
     rejected: int = 0
     unknown: int = 0
 
@@ -56,6 +58,16 @@ class Room:
 
     total: float = math.inf
     by_provider: Mapping[str, int] = attrs.field(factory=dict)
+
+    @classmethod
+    def left(cls, caps: Document, used: Mapping[str, int]) -> Room:
+        total = math.inf if caps["cap"] is None else max(0, caps["cap"] - sum(used.values()))
+        return cls(total, {name: max(0, cap - used.get(name, 0)) for name, cap in caps["caps"].items()})
+
+    def holds(self, costs: Mapping[str, float], share: float = 1) -> bool:
+        """Whether these costs, by provider, fit within that share of it."""
+        is_within_own = all(cost <= share * self.of(name) for name, cost in costs.items())
+        return is_within_own and sum(costs.values()) <= share * self.total
 
     def of(self, provider: str) -> float:
         return min(self.total, self.by_provider.get(provider, math.inf))
@@ -94,7 +106,7 @@ def provider_plans(
     catalog: Catalog,
     within_caps: Mapping[str, int],
     wanted: Mapping[str, int],
-    busiest: Mapping[str, int],
+    busiest: Mapping[str, float],
     room: Room,
 ) -> dict[str, ProviderPlan]:
     """`busiest` has, for each provider of many hosts, the look-ups of the host that gets the most."""

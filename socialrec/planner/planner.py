@@ -1,10 +1,12 @@
-"""Counts each target once, and spends the money and the quotas in input order."""
+"""Counts each target once, and spends the money as a run would and the quotas in input order."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 
 from socialrec.model import Clock, Entry, Status, Target, Token, to_usd
 from socialrec.pipeline.catalog import Catalog
+from socialrec.planner.choice import Choice, Prices
 from socialrec.planner.figures import (
     EXPECTED,
     Plan,
@@ -25,39 +27,34 @@ class Planner:
         self._database = database
         self._clock = clock
         self._room = room or Room()
-        self._shares = {kind: self._share_of(kind) for kind in catalog.services}
+        self._lookups = {kind: with_follow_ups(catalog, {kind: 1}, EXPECTED) for kind in catalog.services}
+        self._is_capped = self._room != Room()
+        self._choice = Choice(Prices(catalog))
         self._fits: dict[str, bool] = {}
-        self._wanted, self._within_caps = Counter[str](), Counter[str]()
-        self._by_host = Counter[tuple[str, str]]()
-        self._spent: dict[str, float] = defaultdict(float)
+        self._wanted = Counter[str]()
+        self._by_host: dict[tuple[str, str], float] = defaultdict(float)
         self._requests: dict[str, float] = defaultdict(float)
         self._tokens = self._completed = self._reused = 0
-
-    def _share_of(self, kind: str) -> tuple[dict[str, float], float]:
-        """One target's share of full batches, with its follow-ups: money by provider, and requests."""
-        costs: dict[str, float] = defaultdict(float)
-        requests = 0.0
-        for name, count in with_follow_ups(self._catalog, {kind: 1}, EXPECTED).items():
-            service = self._catalog.services[name]
-            requests += count / service.route.batch
-            if cost := count * batched_cost(service, service.route.batch):
-                costs[service.provider.name] += cost / service.route.batch
-        return costs, requests
 
     async def add(self, tokens: Sequence[tuple[Token, Sequence[Entry]]], *, retries: bool = False) -> None:
         """Count a pass over these entries of each token. `retries` counts failures that are not due yet."""
         entries = [(token, entry) for token, own in tokens for entry in own]
         needs = iter(await needs_of(self._catalog, self._database, entries, self._clock(), retries=retries))
         for token, own in tokens:
-            fits = [self._take(next(needs)) for _ in own]
+            own_needs = [next(needs) for _ in own]
+            fits = [self._take(need) for need in own_needs]
             not_due = len(own) < len(token.entries) and any(
                 entry.status is Status.ERROR and entry not in own for entry in token.entries
             )
+            can_finish = all(fits) and not not_due
+            # One that cannot finish is paid for like the others, and has no name here so that it is not counted.
+            name, targets = token.address if can_finish else "", [each for need in own_needs for each in need or ()]
+            is_paid = self._is_capped and self._choice.add(name, targets)
             self._tokens += 1
-            self._completed += all(fits) and not not_due
+            self._completed += can_finish and not is_paid
 
     def _take(self, need: Need) -> bool:
-        """False means that a cap or a quota holds the entry back."""
+        """False means that a quota holds the entry back."""
         is_reused, fits = need is not None, True
         for target in need or ():
             id = target.id
@@ -68,32 +65,29 @@ class Planner:
         return fits
 
     def _count(self, target: Target) -> bool:
-        service, (costs, requests), spent = (
-            self._catalog.services[target.kind],
-            self._shares[target.kind],
-            self._spent,
-        )
+        services = self._catalog.services
+        service = services[target.kind]
         self._wanted[target.kind] += 1
         if service.refusal:
             return True
-        if costs and (
-            sum(spent.values()) + sum(costs.values()) > self._room.total
-            or any(spent[name] + cost > self._room.of(name) for name, cost in costs.items())
-        ):
-            return False
-        self._within_caps[target.kind] += 1
-        for name, cost in costs.items():
-            spent[name] += cost
         provider = service.provider
-        if provider.gate:
-            self._by_host[provider.name, provider.gate(target)] += 1
-        self._requests[provider.name] += requests
+        host = provider.gate(target) if provider.gate else ""
+        for kind, count in self._lookups[target.kind].items():
+            then = services[kind]
+            self._requests[provider.name] += count / then.route.batch
+            if then.provider.gate:
+                # The server of another's follow-up is not known yet. A registry goes by the ending of the name.
+                server = host if then.provider.name == provider.name else host.rpartition(".")[2]
+                self._by_host[then.provider.name, server] += count
         return self._requests[provider.name] <= quota_of(self._catalog, service)
 
     def result(self) -> Plan:
-        catalog, room = self._catalog, self._room
-        busiest = {name: count for (name, _), count in reversed(self._by_host.most_common())}
-        providers = provider_plans(catalog, self._within_caps, self._wanted, busiest, room)
+        """Call it once, after the last `add`."""
+        catalog, room, choice = self._catalog, self._room, self._choice
+        busiest = {name: count for (name, _), count in sorted(self._by_host.items(), key=itemgetter(1))}
+        self._completed += choice.count_named(room)
+        within_caps = self._wanted - choice.wanted() + choice.bought
+        providers = provider_plans(catalog, within_caps, self._wanted, busiest, room)
         seconds, slowest = max(((own.seconds, name) for name, own in providers.items()), default=(0, ""))
         needed = with_follow_ups(catalog, self._wanted, EXPECTED)
         capped = [to_usd(int(room.total))] if room.total < float("inf") else []

@@ -10,7 +10,7 @@ from socialrec.sandbox.facts import Token
 from socialrec.sandbox.samples import sample_tokens
 from tests.support.shared import shared_file
 from tests.support.urls import channel, instagram, profile, tweet
-from tests.support.world import new_address, token
+from tests.support.world import new_address, token, with_changes, write_tokens
 
 
 def corpus():
@@ -44,7 +44,9 @@ async def test_policies_can_be_compared_with_no_key_and_no_database():
     rows = [token(instagram(number)) for number in range(10)]
 
     async def priced(**policy):
-        return await plan(rows, Settings(mongo_uri="mongodb://127.0.0.1:1"), policy=Policy(**policy), empty_store=True)
+        settings = Settings(mongo_uri="mongodb://127.0.0.1:1")
+        planned = await plan(rows, settings, policy=Policy(**policy), empty_store=True)
+        return planned.with_keys or planned
 
     assert (await priced(instagram_owners=False)).expected_usd == Decimal("0.027") < (await priced()).expected_usd
     assert (await priced(platforms=["x"])).max_usd == (await priced(paid=False)).max_usd == 0
@@ -54,6 +56,28 @@ async def test_policies_can_be_compared_with_no_key_and_no_database():
         Decimal("0.01"),
         Decimal("0.027"),
     )
+
+
+async def test_with_no_key_it_prices_the_free_run_and_then_what_keys_would_add(world, tmp_path):
+    rows, no_keys = [token(tweet(1), instagram(1)), token(profile(1))], {"x_api_key": None, "apify_token": None}
+    planned = await plan(rows, with_changes(world.settings, **no_keys))
+    assert (planned.max_usd, set(planned.providers), planned.assumed_keys) == (0, {"fxtwitter"}, ())
+    assert set(planned.with_keys.assumed_keys) == set(no_keys)
+    assert planned.with_keys.providers == (await plan(rows, world.settings)).providers
+    assert (await plan([token(channel(1))], Settings(), empty_store=True)).with_keys is None
+
+    shown = (await world.command("plan", write_tokens(tmp_path / "tokens.jsonl", rows), **no_keys)).stdout
+    now, with_keys = shown.split("With SOCIALREC_")
+    assert "fxtwitter" in now and "apify" not in now and "apify would make 2 look-ups, for $0.0053" in with_keys
+
+
+async def test_rdap_takes_the_time_of_its_busiest_registry():
+    async def seconds(*endings):
+        rows = [token(f"https://coin{number}.{ending}") for number in range(96) for ending in endings]
+        return (await plan(rows, Settings(), empty_store=True)).providers["rdap"].seconds
+
+    # 55% of pages bring a look-up, and a registry is asked 0.96 times a second.
+    assert await seconds("com") == await seconds("com", "xyz") == 55
 
 
 async def test_time_is_that_of_the_limit_that_binds():

@@ -100,6 +100,8 @@ class Passes:
         self._is_stopping = False
 
     def admit(self, message: Admit) -> None:
+        if narrow := message.job.narrow:
+            message = attrs.evolve(message, urls=narrow(message.token, message.urls))
         message.job.add()
         self._mailbox.post(message, urgent=message.job.pace.is_urgent)
 
@@ -201,9 +203,20 @@ class Passes:
         else:
             counters.done += 1
             counters.reused += bool(outcome.observations) and outcome.attempted_at is None
+            self._book_reuse(work, outcome)
             if work.canary:
                 self._unpark(work.platform, math.inf)
         self._leave(job, work.platform, written.token)
+
+    def _book_reuse(self, work: EntryPass, outcome: Outcome) -> None:
+        """Once for an entry and an answer. One that is held back reads the same answers again in every run."""
+        context, asker = self._context, work.asker
+        for each in () if asker.settled else outcome.observations:
+            if each.cause != asker.cause and each.id not in work.entry.observations:
+                service = context.catalog.services[each.target.kind]
+                line = context.treasury.ledger.line(service.provider.name)
+                line.reused += 1
+                line.saved_by_reuse += service.route.price.item if service.route.price else 0
 
     def _leave(self, job: Job, platform: str, token: Token | None) -> None:
         self.counters[platform].waiting -= 1

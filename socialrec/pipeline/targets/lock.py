@@ -132,10 +132,6 @@ class UrlLock:
         observation = self._rules.reusable(known.observations, question.target, service, asker, now)
         if observation is None:
             return False
-        if observation.cause != asker.cause and not asker.settled:
-            line = self._context.treasury.ledger.line(service.provider.name)
-            line.reused += 1
-            line.saved_by_reuse += service.route.price.item if service.route.price else 0
         _answer(question, observation)
         return True
 
