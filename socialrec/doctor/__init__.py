@@ -1,6 +1,7 @@
-"""Says what is ready under some settings, and can try each provider on a well-known target."""
+"""Says what is ready under some settings, and can try each route on a well-known target."""
 
 from collections import Counter
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import partial
 
@@ -9,10 +10,10 @@ import attrs
 from actors import together
 from socialrec.api.recorder import open_recorder
 from socialrec.doctor.findings import Finding, State
-from socialrec.doctor.live import try_provider, try_upstream
+from socialrec.doctor.live import Examiner
 from socialrec.doctor.providers import provider_checks
 from socialrec.doctor.servers import check_mongodb, check_rabbitmq
-from socialrec.model import to_usd
+from socialrec.model import Exchange, to_usd
 from socialrec.pipeline.catalog import Catalog
 from socialrec.settings import Settings
 from socialrec.sources import upstream_checks
@@ -25,6 +26,8 @@ class Diagnosis:
     providers: tuple[Finding, ...]
     upstreams: tuple[Finding, ...]
     spent_usd: Decimal = Decimal(0)
+    replies: Mapping[str, tuple[Exchange, ...]] = attrs.field(factory=dict, repr=False)
+    """What each live check was sent."""
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -35,8 +38,9 @@ def live_prices(settings: Settings) -> dict[str, Decimal]:
     """The most that `diagnose(live=True)` can cost, by paid provider."""
     prices = Counter[str]()
     for check in provider_checks(Catalog(settings)):
-        if check.trial and (price := check.trial.service.route.price):
-            prices[check.finding.name] += price.of(1)
+        for trial in check.trials:
+            if trial.target and (price := trial.service.route.price):
+                prices[check.finding.name] += price.of(1)
     return {name: to_usd(micro) for name, micro in prices.items()}
 
 
@@ -55,14 +59,16 @@ async def diagnose(settings: Settings, *, live: bool = False) -> Diagnosis:
     # A recorder that knows of a broker would make every later token owe an event.
     async with open_recorder(attrs.evolve(settings, amqp_url=None)) as recorder:
         context = recorder.engine.context
+        examiner = Examiner(context)
         findings = await together(
-            *(partial(try_provider, context, check) for check in providers),
-            *(partial(try_upstream, recorder.engine.upstreams, check, _readiness(check)) for check in upstreams),
+            *(partial(examiner.try_provider, check) for check in providers),
+            *(partial(examiner.try_upstream, check, _readiness(check)) for check in upstreams),
         )
     return attrs.evolve(
         diagnosis,
         providers=tuple(findings[: len(providers)]),
         upstreams=tuple(findings[len(providers) :]),
+        replies=examiner.replies,
         spent_usd=to_usd(context.treasury.spent_by_platform.total()),
     )
 

@@ -28,6 +28,10 @@ class Finding:
     """The setting without which it cannot be called, if that is unset."""
     advice: str | None = None
     """What a key that is not set would bring."""
+    differences: tuple[str, ...] = ()
+    """How a live reply differs from the fields that are read from it."""
+    routes: tuple[Finding, ...] = ()
+    """Of a provider that was tried, each under its kind of target."""
 
     def now(self, state: State, detail: str) -> Finding:
         return attrs.evolve(self, state=state, detail=detail)

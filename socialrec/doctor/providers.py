@@ -7,25 +7,40 @@ import attrs
 from socialrec.doctor.findings import Finding, State
 from socialrec.model import Target
 from socialrec.pipeline.catalog import Catalog, Service
+from socialrec.platforms.links import classify
+from socialrec.platforms.web.rdap import BOOTSTRAP
+
+# For the routes whose probe is of another kind.
+_WELL_KNOWN_URLS = (
+    "https://x.com/i/communities/1493446837214187523",
+    "https://www.tiktok.com/@scout2015/video/6718335390845095173",
+    "https://www.youtube.com/user/google",
+)
+_WELL_KNOWN = (
+    *(classify(url).target for url in _WELL_KNOWN_URLS),
+    Target("feed", "github.blog/feed", "https://github.blog/feed/"),
+    BOOTSTRAP,
+)
 
 
 @attrs.frozen
 class Trial:
     service: Service
-    target: Target
+    target: Target | None
+    """None for a route that has no well-known one. Short links come and go."""
 
 
 @attrs.frozen
 class ProviderCheck:
     finding: Finding
-    trial: Trial | None = None
-    """None unless the provider is ready and has a well-known target of its own."""
+    trials: tuple[Trial, ...] = ()
+    """One for each route that may be called."""
 
 
 def provider_checks(catalog: Catalog) -> list[ProviderCheck]:
     """One for each provider and platform, so Apify has three. A provider of many hosts has one for all."""
     groups: dict[tuple[str, str], list[Service]] = defaultdict(list)
-    for service in catalog.services.values():
+    for service in catalog.all_services:
         groups[service.provider.name, "" if service.provider.gate else service.platform].append(service)
     checks = [_check(catalog, services) for services in groups.values()]
     names = [name for name, _ in groups]
@@ -43,10 +58,9 @@ def _check(catalog: Catalog, services: list[Service]) -> ProviderCheck:
         return ProviderCheck(attrs.evolve(finding, state=State.NO_KEY))
     if all(service.refusal for service in services):
         return ProviderCheck(finding.now(State.OFF, "paid calls are switched off"))
-    # A provider of many hosts may have another's page for its probe, which says nothing about itself.
-    trials = (
-        Trial(service, target)
-        for service in services
-        if (target := service.probe) and service.route.kind == target.kind
-    )
-    return ProviderCheck(finding, next(trials, None))
+    allowed = [each for each in services if not each.refusal and (wanted is None or each.platform in wanted)]
+    return ProviderCheck(finding, tuple(Trial(service, _target_for(service)) for service in allowed))
+
+
+def _target_for(service: Service) -> Target | None:
+    return next((each for each in (service.probe, *_WELL_KNOWN) if each and each.kind == service.route.kind), None)

@@ -10,6 +10,7 @@ import pytest
 import trio
 
 from socialrec.doctor import diagnose, live_prices
+from socialrec.pipeline.catalog import Catalog
 from socialrec.sandbox.facts import Tweet
 from socialrec.store import opening
 from tests.support.rabbit import PASSWORD, Rabbit
@@ -58,7 +59,7 @@ async def test_with_no_key_it_says_what_each_would_bring_and_calls_nobody(world)
 
 async def test_with_every_key_all_is_ready_and_nothing_is_advised(world):
     diagnosis = await examined(world, live=False, solana_rpc_url="https://own-node.example/?key=k")
-    assert named(diagnosis, "ready") == {*TRIED, *UPSTREAMS, "shortlinks"}
+    assert named(diagnosis, "ready") == {*TRIED, *UPSTREAMS, "shortlinks", "fxtwitter"}
     assert not any(finding.advice for finding in diagnosis.findings)
 
 
@@ -67,7 +68,12 @@ async def test_live_states_its_price_pays_it_through_the_books_and_stores_no_res
     report, bill = json.loads(done.stdout), await world.sandbox.bill()
     assert done.returncode == 0 and report["healthy"]
     assert f"at most ${bill.usd}" in done.stderr and report["spent_usd"] == float(bill.usd) > 0
-    assert {name: bill[name].calls for name in TRIED} == dict.fromkeys(TRIED, 1) | {"apify": 3}
+    routes = {(each["name"], route["name"]): route["state"] for each in report["providers"] for route in each["routes"]}
+    assert routes == {
+        (service.provider.name, service.route.kind): "ready" if service.route.expands else "ok"
+        for service in Catalog(world.settings).all_services
+    }
+    assert (bill["twitterapi"].calls, bill["apify"].calls) == (4, 7)
     assert all(bill[name].calls for name in ("solana", "ipfs", *TRACKERS))
     assert [each["platforms"] for each in report["providers"] if each["name"] == "apify"] == [
         ["tt"],
@@ -89,7 +95,7 @@ async def test_price_is_shown_with_no_reply_yet_and_ctrl_c_keeps_the_books(world
         env=world.environment(),
     )
     try:
-        assert b"at most $0.00015" in await process.stderr.receive_some()
+        assert b"at most $0.00071" in await process.stderr.receive_some()
         await world.sandbox.wait_for_requests("twitterapi")
         process.send_signal(signal.SIGINT)
         assert await process.wait() == 130
@@ -103,7 +109,7 @@ async def test_live_is_never_answered_from_the_store_and_leaves_it_as_it_was(wor
     before = {name: list(world.db[name].find()) for name in (*PUBLIC, "targets")}
     await world.sandbox.script(Tweet("20", state="gone"))
     diagnosis = await examined(world)
-    assert named(diagnosis, "failed") == {"twitterapi"}
+    assert named(diagnosis, "failed") == {"twitterapi", "fxtwitter"}
     assert before == {name: list(world.db[name].find()) for name in before}
 
 
@@ -117,7 +123,7 @@ async def test_without_keys_live_is_free_and_tries_fxtwitter(world):
 @pytest.mark.parametrize("policy", [{"paid": False}, {"platforms": ["yt", "gh", "tg", "web"]}])
 async def test_policy_that_rules_out_paid_calls_is_obeyed(world, policy):
     assert live_prices(with_changes(world.settings, **policy)) == {}
-    assert named(await examined(world, **policy), "off") == {"twitterapi", "apify", "rabbitmq"}
+    assert named(await examined(world, **policy), "off") - {"fxtwitter"} == {"twitterapi", "apify", "rabbitmq"}
     assert (await world.sandbox.bill()).usd == 0
 
 
@@ -125,7 +131,7 @@ async def test_check_that_does_not_fit_the_budget_is_held_back(world):
     done = await world.command("doctor", "--live", "--json", "--budget", "0.001")
     assert done.returncode == 3
     assert {each["name"] for each in json.loads(done.stdout)["providers"] if each["state"] == "held"} == {"apify"}
-    assert (await world.sandbox.bill()).usd == Decimal("0.00015")
+    assert (await world.sandbox.bill()).usd == Decimal("0.00071")
 
 
 @pytest.mark.parametrize("effect", ["no_identity", "broken_json", "drop"])
@@ -180,5 +186,5 @@ async def test_rabbitmq_is_tried_with_its_password_and_no_event_becomes_owed(wor
 async def test_sandbox_needs_no_key_and_uses_its_own_database(world):
     done = await world.command("doctor", "--sandbox", "--live", gateway=None, **NO_KEYS)
     world.db.client.drop_database(f"{world.db.name}_sandbox")
-    assert done.returncode == 0 and "Spent $0.03655 in the sandbox." in done.stdout
+    assert done.returncode == 0 and "Spent $0.09741 in the sandbox." in done.stdout
     assert world.db.ledger.find_one() is None
