@@ -79,7 +79,9 @@ async def test_an_entrys_row_needs_no_join(world):
 async def test_every_table_has_the_same_columns_and_rows_in_every_format(world):
     parquet = pytest.importorskip("pyarrow.parquet")
     await world.sandbox.reset(plain=False)
-    await world.record(*sample_tokens(300), token(TWEET))
+    await world.record(*sample_tokens(300), row := token(TWEET))
+    await world.sandbox.script(Tweet(TWEET.rpartition("/")[2], state="gone"))
+    await world.refresh(row)  # So that there is a change.
     for name, table in TABLES.items():
         rows, columns = await exported(world, name), list(table.columns)
         if name in world.db.list_collection_names():
