@@ -1,7 +1,6 @@
 """The HTTP application: the API, the inspector, and the routes for supervisors."""
 
-import json
-from importlib import metadata, resources
+from functools import cache, partial
 
 import trio
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -15,13 +14,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from socialrec import inspector
 from socialrec.errors import SocialrecError
-from socialrec.model import Document
 from socialrec.service import stream
 from socialrec.service.access import OPEN_PATHS, Access
 from socialrec.service.data_routes import data_routes
 from socialrec.service.metrics import render_metrics
+from socialrec.service.openapi import describe
 from socialrec.service.parts import Parts
 from socialrec.service.replies import error_reply, json_reply, reply_to_error
+from socialrec.service.shapes import Health, Readiness
 from socialrec.service.work_routes import work_routes
 from socialrec.store import Database
 from socialrec.store.awaited import count_awaited
@@ -34,10 +34,10 @@ _READ_SECONDS = 30
 def make_app(parts: Parts, *, on_loopback: bool) -> Starlette:
     database, settings = parts.context.database, parts.context.settings
     routes = [*_status_routes(parts), *data_routes(database), stream.stream_route(database), *work_routes(parts)]
-    described = _describe(routes)
+    described = cache(partial(describe, routes))
 
     async def openapi(_: Request) -> Response:
-        return json_reply(described)
+        return json_reply(described())
 
     return Starlette(
         routes=[
@@ -53,24 +53,18 @@ def make_app(parts: Parts, *, on_loopback: bool) -> Starlette:
     )
 
 
-def _describe(routes: list[Route]) -> Document:
-    document: Document = json.loads(resources.files(__package__).joinpath("openapi.json").read_bytes())
-    document["info"]["version"] = metadata.version("socialrec")
-    return document | {"paths": {route.path: document["paths"][route.path] for route in routes}}
-
-
 def _status_routes(parts: Parts) -> list[Route]:
     database = parts.context.database
 
     async def healthz(_: Request) -> Response:
-        return json_reply({"alive": True})
+        return json_reply(Health(alive=True))
 
     async def readyz(_: Request) -> Response:
         with trio.move_on_after(_PROBE_SECONDS) as probe:
             await database.run(lambda db: db.command("ping"))
         checks = {"mongodb": not probe.cancelled_caught}
         checks |= {f"rabbitmq_{connection.name}": connection.is_up for connection in parts.connections}
-        return json_reply({"ready": all(checks.values()), "checks": checks}, 200 if all(checks.values()) else 503)
+        return json_reply(Readiness(all(checks.values()), checks), 200 if all(checks.values()) else 503)
 
     async def metrics(_: Request) -> Response:
         owed = awaited = None

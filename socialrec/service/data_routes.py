@@ -8,12 +8,12 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from socialrec.inputs.addresses import to_address
-from socialrec.model import Document, Token
 from socialrec.reports.as_of import AsOf, to_as_of
 from socialrec.reports.token import TokenReport, token_report, why_not_stored
 from socialrec.reports.who import who
 from socialrec.service.asking import DEFAULT_PAGE, MAX_PAGE, count_in, only, position_in, time_in, to_cursor
 from socialrec.service.replies import json_reply
+from socialrec.service.shapes import ListedToken, TokenPage
 from socialrec.store import Database
 from socialrec.store.events import recorded_page
 from socialrec.store.tokens import to_token
@@ -39,12 +39,8 @@ def data_routes(database: Database) -> list[Route]:
         limit = count_in(query, "limit", MAX_PAGE) or DEFAULT_PAGE
         found = await recorded_page(database, start, end, position_in(query, "after"), limit + 1)
         last = found[limit - 1] if len(found) > limit else None
-        return json_reply(
-            {
-                "tokens": [_listed(to_token(document)) for document in found[:limit]],
-                "next": last and to_cursor((last["social_recorded_at"], last["_id"])),
-            }
-        )
+        listed = tuple(ListedToken.of(to_token(document)) for document in found[:limit])
+        return json_reply(TokenPage(listed, to_cursor((last["social_recorded_at"], last["_id"])) if last else None))
 
     async def linkers(request: Request) -> Response:
         query = request.query_params
@@ -53,14 +49,3 @@ def data_routes(database: Database) -> list[Route]:
         return json_reply(await who(database, query.get("url", ""), limit=limit, after=query.get("after")))
 
     return [Route("/v1/tokens", tokens), Route("/v1/tokens/{address}", one_token), Route("/v1/who", linkers)]
-
-
-def _listed(token: Token) -> Document:
-    return {
-        "address": token.address,
-        "symbol": token.symbol,
-        "launched_at": token.launched_at,
-        "recorded_at": token.recorded_at,
-        "converged": token.converged,
-        "entries": [{"url": entry.url, "status": entry.status} for entry in token.entries],
-    }

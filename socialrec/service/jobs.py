@@ -14,6 +14,7 @@ from socialrec.errors import SocialrecError
 from socialrec.jsonable import to_json
 from socialrec.model import Document
 from socialrec.pipeline.engine import Engine
+from socialrec.service.shapes import Job
 from socialrec.store import jobs, runs
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ class Jobs:
                 for id, work in await self._accepted.take():
                     nursery.start_soon(self._carry_out, id, work)
 
-    async def start(self, kind: str, work: Work) -> Document | None:
+    async def start(self, kind: str, work: Work) -> Job | None:
         """None means that too many are running."""
         if self.running >= MAX_RUNNING:
             return None
@@ -61,12 +62,12 @@ class Jobs:
         self._accepted.post((str(job["_id"]), work))
         return _public(job)
 
-    async def read(self, id: str) -> Document | None:
+    async def read(self, id: str) -> Job | None:
         alive = await runs.live_runs(self._database)
         job = await jobs.read_job(self._database, id)
         if job and job["status"] == "running" and job["run"] not in alive:
             job["status"] = "interrupted"
-        return job and _public(job)
+        return _public(job) if job else None
 
     async def _carry_out(self, id: str, work: Work) -> None:
         operation, error = Operation(self._engine), None
@@ -95,5 +96,5 @@ class Jobs:
             await jobs.update_running_job(self._database, id, {"tokens_read": operation.tokens_read})
 
 
-def _public(job: Document) -> Document:
-    return {"id": job["_id"], **{name: value for name, value in job.items() if name not in ("_id", "run")}}
+def _public(job: Document) -> Job:
+    return Job(id=job["_id"], **{name: job[name] for name in attrs.fields_dict(Job) if name != "id"})

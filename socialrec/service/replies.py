@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from socialrec.errors import UpstreamError, UsageError
 from socialrec.jsonable import to_json
+from socialrec.service.shapes import Error
 
 SAFE_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
@@ -17,7 +18,7 @@ def json_reply(value: object, status: int = 200, headers: Mapping[str, str] | No
 
 
 def error_reply(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
-    return json_reply({"error": message}, status, headers)
+    return json_reply(Error(message), status, headers)
 
 
 async def reply_to_error(_: Request, error: Exception) -> Response:

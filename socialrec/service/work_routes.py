@@ -21,7 +21,7 @@ def work_routes(parts: Parts) -> list[Route]:
 
     async def start(kind: str, work: Work) -> Response:
         if job := await parts.jobs.start(kind, work):
-            return json_reply(job, 202, {"Location": f"/v1/jobs/{job['id']}"})
+            return json_reply(job, 202, {"Location": f"/v1/jobs/{job.id}"})
         raise HTTPException(429, f"{MAX_RUNNING} jobs are running already", {"Retry-After": "30"})
 
     async def reconcile(request: Request) -> Response:

@@ -1,13 +1,17 @@
 """The HTTP API of a worker with no broker."""
 
 import base64
+import json
+import re
 
+import msgspec
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from socialrec.errors import SettingsError
-from socialrec.jsonable import iso
+from socialrec.jsonable import iso, to_json
 from socialrec.sandbox.facts import Domain, Token, Tweet
+from socialrec.service.openapi import OPERATIONS
 from tests.support.workers import API_TOKEN, BEARER, serving
 from tests.support.world import eventually, new_address, token
 
@@ -185,6 +189,24 @@ async def test_the_openapi_document_names_the_fields_that_the_replies_have(world
     assert {name: set(reply) for name, reply in replies.items()} == {
         name: set(schemas[name]["properties"]) for name in replies
     }
+
+
+async def test_every_route_that_reads_returns_what_the_openapi_document_says(world):
+    row = token(TWEET, created_at=iso(world.clock()))
+    async with serving(world) as client:
+        described = (await client.get("/openapi.json")).json()
+        await client.post(RECORD, json=row, headers=BEARER)
+        job = (await client.post(RETRY, headers=BEARER)).json()
+        assert described["paths"].keys() == OPERATIONS.keys()
+        for path, operation in OPERATIONS.items():
+            if "get" in described["paths"][path] and operation.media == "application/json":
+                query = dict.fromkeys(operation.required, TWEET)
+                reply = await client.get(path.format(address=row["address"], id=job["id"]), params=query)
+                read = msgspec.json.decode(reply.content, type=operation.returns)
+                assert json.loads(to_json(read)) == reply.json(), path
+    schemas = described["components"]["schemas"]
+    assert set(re.findall(r'"#/components/schemas/(\w+)"', json.dumps(described))) == schemas.keys()
+    assert schemas["Object"]["properties"]["observed_at"] == {"type": "string", "format": "date-time"}
 
 
 async def test_the_metrics_agree_with_the_sandboxs_bill(world):

@@ -16,7 +16,7 @@ class Signal:
     """None for a signal about the token itself: its image, wallet, name or description."""
     value: bool | int | str | None
     """None means unknown, which is not the same as False or 0."""
-    evidence: Sequence[str] | Sequence[Document]
+    evidence: Sequence[str | Document]
     observed_at: datetime
     subject: str | None = None
     """The id of what it is about: an object, a target, an image, a site or a tracker."""
