@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,7 @@ import trio
 
 from socialrec import Policy, Settings
 from socialrec.platforms import all_keys
-from socialrec.sandbox.facts import Page, Token
+from socialrec.sandbox.facts import Page, Token, XUser
 from socialrec.sandbox.samples import sample_tokens
 from tests.support.reading import launch
 from tests.support.world import eventually, new_address, token, write_tokens
@@ -121,3 +122,15 @@ async def test_following_guide(world, tmp_path):
     assert second in message["text"] and "account_reused 1" in message["text"]
     lines = b"".join([chunk async for chunk in process.stdout]).decode().splitlines()
     assert first in lines[0] and second in lines[1] and "account_reused 1" in lines[1] and await process.wait() == 0
+
+
+async def test_a_signal_of_one_module_reaches_the_export_of_what_is_already_stored(world, tmp_path):
+    await world.sandbox.script(XUser("frog", followers=1234))
+    await world.record(launch(1, "https://x.com/frog"))
+    folder = shutil.copytree(ROOT / "socialrec", tmp_path / "socialrec") / "reports" / "signals"
+    (folder / "followers.py").write_text(blocks("guides/adding-a-signal.md", "python")[0])
+    registry = (folder / "__init__.py").read_text()
+    (folder / "__init__.py").write_text(registry.replace("_OWN = (", "from . import followers\n_OWN = (followers, "))
+    command = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); from socialrec import cli; cli.main()"
+    [row] = await python(command, world.environment(), "export")
+    assert json.loads(row)["followers"] == 1234
