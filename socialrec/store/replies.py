@@ -47,7 +47,7 @@ class Packer:
     """Making a compressor takes longer than most bodies do, so one is kept."""
 
     def __init__(self) -> None:
-        self._compressor = zstd.ZstdCompressor()
+        self._compressor = zstd.ZstdCompressor(level=1)
         self._packed_until = FIFOCache[bytes, datetime](_REMEMBERED)
 
     def pack(self, reply: Reply) -> Packed:

@@ -21,13 +21,13 @@ from socialrec.pipeline.writer.actor import Writer, Written
 from socialrec.pipeline.writer.entries import Outcome
 from socialrec.platforms import all_platforms
 from socialrec.platforms.links import platform_of
-from socialrec.store.tokens import read_tokens
 
 WINDOW = 1500
 _REFILL_AT = 2 / 3
 _ROUND = 1000
 _PARKED = "parked"
 _LOOK_SECONDS = 0.5
+_GATHER_SECONDS = 0.05
 
 
 @attrs.define
@@ -88,6 +88,7 @@ class Passes:
         self._lock = lock
         self._writer = writer
         self._mailbox = Mailbox[Admit | Answer | Written | _Drawn](capacity=2 * _ROUND, lull=context.lull)
+        self._live = Mailbox[Admit](lull=context.lull)
         self._asking: dict[Asker, EntryPass] = {}
         self._writing: dict[Outcome, EntryPass] = {}
         self._seated = Counter[str]()
@@ -103,7 +104,17 @@ class Passes:
         if narrow := message.job.narrow:
             message = attrs.evolve(message, urls=narrow(message.token, message.urls))
         message.job.add()
-        self._mailbox.post(message, urgent=message.job.pace.is_urgent)
+        if message.job.pace is Pace.LIVE:
+            self._live.post(message)
+        else:
+            self._mailbox.post(message, urgent=message.job.pace.is_urgent)
+
+    async def _gather_live(self) -> None:
+        """The first after a pause goes at once. Those that follow closely share their reads and writes."""
+        while True:
+            for message in await self._live.take():
+                self._mailbox.post(message, urgent=True)
+            await trio.sleep(_GATHER_SECONDS)
 
     async def wait_for_room(self) -> None:
         await self._mailbox.wait_for_room()
@@ -117,6 +128,7 @@ class Passes:
     async def run(self) -> None:
         with self._backlog:
             async with trio.open_nursery() as readers:
+                readers.start_soon(self._gather_live)
                 while True:
                     wake_at = min(self._parked_until.values(), default=math.inf)
                     if self._backlog.sizes.total():  # Nothing tells us of calls that hang.
@@ -287,7 +299,7 @@ class Passes:
         return drawn
 
     async def _read_back(self, drawn: list[tuple[str, Waiting]]) -> None:
-        tokens = await read_tokens(self._context.database, {waiting.address for _, waiting in drawn})
+        tokens = await self._writer.recent.read({waiting.address for _, waiting in drawn})
         self._mailbox.post(_Drawn(drawn, tokens))
         self._context.lull.release()
 

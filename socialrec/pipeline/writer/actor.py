@@ -16,6 +16,7 @@ from socialrec.pipeline.writer.entries import Outcome
 from socialrec.pipeline.writer.events import Announcer
 from socialrec.pipeline.writer.outcomes import write_outcomes
 from socialrec.pipeline.writer.profiles import Incoming, mended, new_token
+from socialrec.pipeline.writer.recent import Recent
 from socialrec.store import graph, observations, tokens
 from socialrec.store.events import clear_events
 
@@ -75,6 +76,7 @@ class Writer:
     def __init__(self, context: Context) -> None:
         self.announcer = Announcer(context.database, context.clock)
         self.noticer = Noticer(context)
+        self.recent = Recent(context.database)
         self._context = context
         self._database = context.database
         # Its length is bounded by the windows of the passes, and by callers that wait for their promise.
@@ -141,6 +143,7 @@ class Writer:
             if index not in (clashes or ()):
                 stored[position] = Stored(token, is_new=True)
                 announcer.tell(token, has_converged=token.converged)
+        self.recent.note(each.token for each in stored.values() if each.token)
         return stored
 
     async def _mend(self, incoming: dict[int, Incoming]) -> dict[int, Stored]:
@@ -148,6 +151,7 @@ class Writer:
         if not incoming:
             return {}
         before = await tokens.read_tokens(self._database, {each.profile.address for each in incoming.values()})
+        self.recent.drop(before)
         after, now, stored, telling, started = dict(before), self._context.clock(), {}, [], {}
         for position, each in incoming.items():
             if (address := each.profile.address) in after:
@@ -197,7 +201,9 @@ class Writer:
 
     async def _write(self, messages: list[_Write]) -> None:
         outcomes = [message.outcome for message in messages]
-        written = await write_outcomes(self._database, self._context.clock, self.announcer, self.noticer, outcomes)
+        written = await write_outcomes(
+            self._database, self._context.clock, self.announcer, self.noticer, self.recent, outcomes
+        )
         for message in messages:
             message.tell.post(Written(message.outcome, written.get(message.outcome.address)), urgent=message.is_urgent)
 

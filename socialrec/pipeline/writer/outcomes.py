@@ -15,25 +15,28 @@ from socialrec.model import Clock, Document, Entry, Placed, Status, Token
 from socialrec.pipeline.changes.noticing import Noticer
 from socialrec.pipeline.writer.entries import Outcome, applies, next_entry
 from socialrec.pipeline.writer.events import Announcer
+from socialrec.pipeline.writer.recent import Recent
 from socialrec.platforms.contract import Role
 from socialrec.platforms.links import platform_of, role_of
 from socialrec.platforms.walking import replay
 from socialrec.store import Database, graph
 from socialrec.store.observations import read_observations
-from socialrec.store.tokens import Rewrite, read_tokens, rewrite_tokens
+from socialrec.store.tokens import Rewrite, rewrite_tokens
 
 _LinkCounts = Counter[tuple[str, str]]
 
 
 async def write_outcomes(
-    database: Database, clock: Clock, announcer: Announcer, noticer: Noticer, outcomes: list[Outcome]
+    database: Database, clock: Clock, announcer: Announcer, noticer: Noticer, recent: Recent, outcomes: list[Outcome]
 ) -> dict[str, Token]:
     """Gives each token as it stands afterwards. One that has been forgotten meanwhile is left out."""
     result: dict[str, Token] = {}
     is_retry = False
     await noticer.in_targets(outcomes)
     while outcomes:
-        tokens = await read_tokens(database, {outcome.address for outcome in outcomes})
+        # Only a fresh entry's outcome is sure to be written, which is what shows that a token was stale.
+        recent.drop(outcome.address for outcome in outcomes if is_retry or not outcome.fresh)
+        tokens = await recent.read({outcome.address for outcome in outcomes})
         # Links that were written must be counted, even if another has settled the entry since.
         outcomes = [
             outcome
@@ -45,7 +48,9 @@ async def write_outcomes(
         links = await _write_graph(database, noticer, tokens, outcomes, stored)
         rewrites = _rewrites(tokens, outcomes, links, announcer, clock())
         lost = await rewrite_tokens(database, rewrites)
-        announcer.tell_of([rewrite for rewrite in rewrites if rewrite.before.address not in lost])
+        written = [rewrite for rewrite in rewrites if rewrite.before.address not in lost]
+        announcer.tell_of(written)
+        recent.note(rewrite.after for rewrite in written)
         result |= tokens | {rewrite.after.address: rewrite.after for rewrite in rewrites}
         outcomes, is_retry = [outcome for outcome in outcomes if outcome.address in lost], True
     return result
@@ -135,6 +140,8 @@ def _rewrites(
             url = outcome.read.url
             entries[url] = next_entry(outcome, entries[url], links[address, url], now)
         if (changed := tuple(entries.values())) != before.entries:
-            after = attrs.evolve(before, entries=changed, budget=own[-1].budget, consent=own[-1].consent)
+            after = attrs.evolve(
+                before, entries=changed, budget=own[-1].budget, consent=own[-1].consent, rev=before.rev + 1
+            )
             rewrites.append(announcer.rewrite(before, after, min(outcome.started_at for outcome in own), now))
     return rewrites
