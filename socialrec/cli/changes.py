@@ -5,7 +5,7 @@ from datetime import datetime
 import click
 
 from socialrec.cli.options import json_option, jsonl_option, sandbox_option, since_option
-from socialrec.errors import SettingsError
+from socialrec.errors import SettingsError, UsageError
 from socialrec.reports.words import counted
 lazy from socialrec.alerts.trial import try_rules
 lazy from socialrec.cli.news import line_of, print_news
@@ -20,15 +20,22 @@ lazy from socialrec.store import Database
 @click.command()
 @since_option
 @click.option("--follow", is_flag=True, help="Then print new ones as they come, until Ctrl-C.")
+@json_option
 @jsonl_option
 @sandbox_option
-def changes(since: datetime | None, follow: bool, as_jsonl: bool, sandbox: bool) -> None:
+def changes(since: datetime | None, follow: bool, as_json: bool, as_jsonl: bool, sandbox: bool) -> None:
     """List what has changed: links added, posts deleted, accounts renamed, sites gone.
 
     Changes are found by the second looks of `watch` and `serve`, by `refresh`, and by later tokens with the same link.
     """
 
+    if as_json and follow:
+        raise UsageError("--follow never ends, so it cannot print one document; use --jsonl")
+
     async def main(database: Database) -> None:
+        if as_json:
+            click.echo(to_json({"changes": [each async for each in stored_changes(database, since)]}, indent=2))
+            return
         news, count = await News.open(database, launches=False), 0
         async for change in stored_changes(database, since, up_to=news.position.change):
             click.echo(line_of(change, as_json=as_jsonl, dated=True))

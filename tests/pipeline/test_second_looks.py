@@ -118,6 +118,7 @@ async def test_every_kind_of_change_is_found_once_for_nothing_by_two_workers(wor
 
     listed = await world.command("changes", "--jsonl")
     assert sorted((each["kind"], each["url"]) for each in map(json.loads, listed.stdout.splitlines())) == expected
+    assert len(json.loads((await world.command("changes", "--json")).stdout)["changes"]) == len(expected)
     assert "Account renamed from @user_1 to @toad" in (await world.command("changes", "--since", "1h")).stdout
     assert len((await world.command("export", "changes", "--format", "csv")).stdout.splitlines()) == len(expected) + 1
 
