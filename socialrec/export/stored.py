@@ -5,7 +5,7 @@ from socialrec.model import Document
 from socialrec.reports.as_of import AsOf
 from socialrec.store import Database, graph
 
-_WORKING = frozenset({"traits", "late_traits", "from_look"})
+_WORKING = frozenset({"traits", "late_traits", "from_look", "first_met"})
 _SEEN = "outbound_urls:json metrics_latest:json data:json history:json first_observed_at:time observed_at:time"
 
 

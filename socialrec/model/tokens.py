@@ -77,6 +77,8 @@ class Entry:
     """What it can share with other tokens, each with the time since when. None means since the launch."""
     is_from_look: bool = False
     """A second look added it, so the timer too reads it only as a second look may."""
+    first_met: tuple[str, ...] = ()
+    """The observations that had settled it otherwise, if a second look has read it since."""
 
     @property
     def final_url(self) -> str:

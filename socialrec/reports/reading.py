@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from operator import attrgetter
 
+import attrs
 import cachetools
 
 from socialrec.model import Bundle, Document, Entry, Observation, Placed, Status, Target, Token
@@ -52,20 +53,28 @@ async def read_facts(
 ) -> list[TokenFacts]:
     """Without `outcomes`, what has become of an entry is read only as far as `as_of` needs it."""
     stored = await read_observations(
-        database, {id for each in tokens for own in each.entries for id in own.observations}
+        database, {id for each in tokens for own in each.entries for id in (*own.observations, *own.first_met)}
     )
     facts = []
     for token in tokens:
         until = cutoff(as_of, token.launched_at)
-        entries = [
-            _as_met(token, each, until, stored) for each in token.entries if not each.added_at or each.added_at <= until
-        ]
+        own = [_as_first_settled(each, stored) if each.first_met and as_of is None else each for each in token.entries]
+        entries = [_as_met(token, each, until, stored) for each in own if not each.added_at or each.added_at <= until]
         facts.append(TokenFacts(token, token.address, token.launched_at, entries, as_of))
     if outcomes or as_of is not None:
         entries = [entry for token in facts for entry in token.entries]
         await _add_later_looks(database, histories or Histories(database), entries, stored, is_shown=as_of is not None)
         await _add_accounts(database, entries, is_shown=as_of == "now")
     return facts
+
+
+def _as_first_settled(entry: Entry, stored: Mapping[str, Observation]) -> Entry:
+    """A link that a second look found alive was still missing when the token met it."""
+    traits = tuple([trait for trait in entry.traits if trait[1] == entry.added_at])
+    blank = attrs.evolve(entry, subject=None, subtype=None, links=0, observations=entry.first_met, traits=traits)
+    walk = replay(blank, [stored[id] for id in entry.first_met if id in stored])
+    assert walk.bundle
+    return attrs.evolve(blank, status=walk.bundle.status, reason=walk.bundle.reason, resolved_url=walk.resolved_url)
 
 
 def _as_met(token: Token, entry: Entry, until: datetime, stored: Mapping[str, Observation]) -> EntryFacts:

@@ -109,6 +109,7 @@ def _to_entry(entry: Document) -> Entry:
         get("owed_since"),
         (*traits, *[(late["key"], late["since"]) for late in get("late_traits", ())]),
         "from_look" in entry,
+        tuple(get("first_met", ())),
     )
 
 
@@ -132,6 +133,7 @@ def _from_entry(entry: Entry) -> Document:
         ("owed", entry.owed),
         ("owed_since", entry.owed_since),
         ("from_look", entry.is_from_look),
+        ("first_met", entry.first_met),
         ("traits", [key for key, since in entry.traits if not since]),
         ("late_traits", [{"key": key, "since": since} for key, since in entry.traits if since]),
     ):

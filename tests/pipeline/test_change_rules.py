@@ -60,7 +60,7 @@ def history(url, words):
         (POST, "ok not_found?", None),
         (POST, "ok not_found? not_found", "post_deleted"),
         (PROFILE, "ann not_found", "account_gone"),
-        (PROFILE, "ann not_found ann", None),
+        (PROFILE, "ann not_found ann", "link_live"),
         (PROFILE, "ann not_found bob", "handle_changed_owner"),
         (PROFILE, "not_found bob", "link_live"),
     ],

@@ -72,6 +72,20 @@ def test_failures_in_a_row_end_exhausted_and_never_displace_an_ok():
     assert (gone.streak, gone.due_at) == (1, None)
 
 
+def test_second_looks_use_up_no_tries_within_a_backoff():
+    known = ()
+    for ago in (200, 199, 190, 180, 170, 160, 100):
+        known = RULES.observe(known, seen("page", "error", ago), KEYED["page"], is_spare=True)
+    assert (known[0].result.status, known[0].streak) == (Status.ERROR, 2)
+
+
+@pytest.mark.parametrize(("status", "answer"), [("blocked", "ok"), ("not_found", "not_found")])
+def test_what_only_the_free_provider_cannot_read_stays_bought(status, answer):
+    good = seen("x_tweet", ago=9, provider="twitterapi")
+    known = RULES.observe([good], seen("x_tweet", status, 1, provider="fxtwitter"), KEYLESS["x_tweet"])
+    assert RULES.reusable(known, good.target, KEYED["x_tweet"], Asker("", NOW), NOW).result.status == answer
+
+
 def test_a_failure_answers_only_its_own_spelling():
     failed = seen("page", "not_found", spelling="https://www.frog.com/")
     assert RULES.reusable([failed], failed.target, KEYED["page"], Asker("", NOW), NOW) is None

@@ -17,6 +17,7 @@ from socialrec.sandbox.facts import Domain, Page, TelegramChat, TikTokUser, Toke
 from socialrec.sources import Upstreams
 from socialrec.sources.reading import Reading
 from tests.support.hooks import with_timer
+from tests.support.reading import cells_of
 from tests.support.urls import channel, profile, site, tiktok, tweet
 from tests.support.world import eventually, new_address, token
 
@@ -143,6 +144,18 @@ async def test_a_bad_hour_gives_no_change_and_the_late_link_is_never_bought(worl
     async with with_timer(world):
         await eventually(lambda: world.entry({"address": address}, 1)["status"] == "ok")
     assert (await world.sandbox.bill()).usd == 0 and world.entry({"address": address})["status"] == "ok"
+
+
+async def test_a_link_that_goes_live_changes_no_cell_as_the_token_met_it(world):
+    await world.sandbox.script(XUser("user_1", state="gone"))
+    await world.record(row := await launch(world, profile(1)))
+    before = [await cells_of(world, row, table) for table in ("signals", "entries")]
+    await world.sandbox.script(XUser("user_1"))
+    await look(world)
+    assert (world.entry(row)["status"], found(world)) == ("ok", [("link_live", profile(1))])
+    assert [await cells_of(world, row, table) for table in ("signals", "entries")] == before
+    assert (await cells_of(world, row, "entries", as_of="now"))["status"] == "ok"
+    assert not (await world.reparse()).entries
 
 
 async def test_paid_looks_are_made_only_when_set(world):

@@ -66,7 +66,7 @@ def last_turn(link: Link, history: Sequence[Observation], by_id: Observation | N
         return _to_live(link, old, new, was_live)
     if old.state not in _LIVE:
         return None
-    if role is Role.PROFILE and new.state == NOT_FOUND and all_platforms()[link.platform].account_by_id:
+    if new.state == NOT_FOUND and _may_be_renamed(link):
         # The handle alone cannot tell a rename, which the account's own row reports.
         if by_id is None or (state := state_of(by_id)) not in (NOT_FOUND, SUSPENDED):
             return None
@@ -74,6 +74,11 @@ def last_turn(link: Link, history: Sequence[Observation], by_id: Observation | N
     if new.state == SUSPENDED:
         return _noticed(link, ChangeKind.ACCOUNT_SUSPENDED, old, new, account=_account_in(old, role))
     return _noticed(link, _GONE.get(role, ChangeKind.ACCOUNT_GONE), old, new)
+
+
+def _may_be_renamed(link: Link) -> bool:
+    """Whether a missing handle is looked into by its account's id."""
+    return role_of(link) is Role.PROFILE and all_platforms()[link.platform].account_by_id is not None
 
 
 def _telling(history: Sequence[Observation]) -> list[_Seen]:
@@ -92,7 +97,7 @@ def _to_live(link: Link, old: _Seen, new: _Seen, was_live: _Seen | None) -> Noti
         return _noticed(link, ChangeKind.HANDLE_CHANGED_OWNER, was_live, new, was_live.identity, new.identity)
     if old.state not in _LIVE:
         account = _account_in(new, role) if old.state == SUSPENDED else None
-        is_renamed_back = role is Role.PROFILE and was_live and old.state == NOT_FOUND
+        is_renamed_back = was_live and old.state == NOT_FOUND and _may_be_renamed(link)
         return None if is_renamed_back else _noticed(link, ChangeKind.LINK_LIVE, old, new, account=account)
     if role is Role.WEBSITE:
         before, after = ({"forwards_to": each.observation.result.redirect} for each in (old, new))

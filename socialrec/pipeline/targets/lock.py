@@ -269,12 +269,14 @@ class UrlLock:
         seen, target = report.observation, report.observation.target
         looking = self._looking.get(target)
         known = looking.known if looking else self._cache.get(target, _NOTHING)
-        reopened = False
+        reopened = is_spare = False
         if isinstance(report, Observed):
             asker = self._looking[target].question.asker
-            seen, reopened = attrs.evolve(seen, cause=asker.cause), asker.reopened
+            seen, reopened, is_spare = attrs.evolve(seen, cause=asker.cause), asker.reopened, asker.pace.is_spare
         service = looking.service if looking else self._services[target.kind]
-        observe = partial(self._rules.observe, known.observations, service=service, reopened=reopened)
+        observe = partial(
+            self._rules.observe, known.observations, service=service, reopened=reopened, is_spare=is_spare
+        )
         try:
             in_force = observe(seen)
             encoded = observations.encode(in_force[0])

@@ -15,6 +15,8 @@ from socialrec.platforms.contract import Misses, Reuse, Route
 from socialrec.settings import Settings
 
 _DAY = timedelta(days=1)
+_ABOUT_THE_TARGET = frozenset({Status.OK, Status.NOT_FOUND, Status.SUSPENDED})
+"""Any other status may be one provider's alone."""
 _SHARED_LOOK = timedelta(minutes=5)
 
 
@@ -74,8 +76,10 @@ class Rules:
         is_missing = status in CONCLUSIVE and status is not Status.OK and not service.leased
         if is_missing and asker.missing_since and observed_at <= asker.missing_since:
             return False
+        if status not in _ABOUT_THE_TARGET and observation.provider not in (None, service.provider.name):
+            return False
         if status in FAILED:
-            return now < observed_at + self.backoff and observation.provider in (None, service.provider.name)
+            return now < observed_at + self.backoff
         if observation.due_at and now >= observation.due_at:
             return False
         if observed_at >= asker.stored_at:
@@ -92,7 +96,13 @@ class Rules:
         return not is_read_again and launched_at - observed_at <= self.launch_grace
 
     def observe(
-        self, known: Sequence[Observation], seen: Observation, service: Service, *, reopened: bool = False
+        self,
+        known: Sequence[Observation],
+        seen: Observation,
+        service: Service,
+        *,
+        reopened: bool = False,
+        is_spare: bool = False,
     ) -> tuple[Observation, ...]:
         """What is in force after one more look-up: `seen`, completed from what came before it, and what still stands.
 
@@ -107,18 +117,21 @@ class Rules:
         before = last.result.status if last else None
         tried_again = before in FAILED or (reopened and before is not Status.EXHAUSTED)
         streak = last.streak + 1 if last and tried_again else 1
-        due_at = None
+        due_at, next_try = None, seen.observed_at + self.backoff
+        if is_spare and last and last.due_at and result.status is before and seen.observed_at < last.due_at:
+            # Looks can come minutes apart, and a short outage must not use up a target's tries.
+            streak, next_try = last.streak, last.due_at
         if streak >= self.max_attempts:
             result = Result(Status.EXHAUSTED, result.reason or result.status.value, reply=result.reply)
         elif result.status is Status.ERROR or _may_be_a_miss(result.status, before, service):
-            due_at = seen.observed_at + self.backoff
+            due_at = next_try
         if result.status is Status.NOT_FOUND and service.route.reuse is Reuse.HANDLE:
             result = attrs.evolve(result, follow_ups=_last_account(known, service))
         # A failure never displaces an `ok` observation that others can reuse, nor anything of another spelling.
         standing = [
             each
             for each in known
-            if each.spelling != spelling or (each.result.status is Status.OK and result.status not in CONCLUSIVE)
+            if each.spelling != spelling or (each.result.status is Status.OK and not _displaces(result, seen, each))
         ]
         ids = tuple([each.id for each in standing if each.id])
         return attrs.evolve(
@@ -135,6 +148,10 @@ def look_since(launched_at: datetime, now: datetime, spans: Sequence[timedelta])
 def is_about_spelling(observation: Observation, target: Target) -> bool:
     """What was read under one spelling answers all. A failure answers only its own."""
     return observation.result.status is Status.OK or observation.spelling in (None, target.url)
+
+
+def _displaces(result: Result, seen: Observation, good: Observation) -> bool:
+    return result.status in (CONCLUSIVE if seen.provider == good.provider else _ABOUT_THE_TARGET)
 
 
 def _may_change(observation: Observation, route: Route) -> bool:

@@ -105,6 +105,7 @@ def next_entry(outcome: Outcome, current: Entry, links: int, now: datetime) -> E
         )
     subject, keys = bundle.rows[0].row if bundle.rows else None, traits_of(outcome.links, bundle)
     was_looked_at = current.status in CONCLUSIVE
+    is_revived = outcome.is_second_look and was_looked_at and not outcome.fills
     owed_since = (current.owed_since or now) if bundle.owed else None
     return Entry(
         current.url,
@@ -125,6 +126,7 @@ def next_entry(outcome: Outcome, current: Entry, links: int, now: datetime) -> E
         owed_since,
         _dated(keys, current, now) if was_looked_at else tuple([(key, current.added_at) for key in keys]),
         current.is_from_look,
+        current.first_met or (current.observations if is_revived else ()),
     )
 
 
