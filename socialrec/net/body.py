@@ -17,7 +17,7 @@ async def read_body(
     """The body, and whether it was cut."""
     # As in browsers, a name that is no compression (sites send "utf-8" and "none") is ignored.
     layers = [name for name in encoding.lower().replace(",", " ").split() if name in _COMPRESSED]
-    inflater = None
+    inflater, allowed = None, LARGE_BYTES
     body = bytearray()
     try:
         async for chunk in chunks:
@@ -35,9 +35,9 @@ async def read_body(
                     raise TooLarge("body_too_large")
                 del body[max_bytes:]
                 return bytes(body), True
-            if when_large and len(body) > LARGE_BYTES:
+            while when_large and len(body) > allowed:
                 await when_large()
-                when_large = None
+                allowed += LARGE_BYTES
     except ERRORS as error:
         raise BrokenReply("bad_compression") from error
     except NoLastChunk:

@@ -118,7 +118,7 @@ class Http:
         except the wait for a free connection.
         `max_bytes` caps the inflated body, which `truncate` cuts rather than fails. `follow` can be a
         function that is asked about each next URL; when it says no, the redirect itself is the reply.
-        `when_large` is awaited, off the clock, before more than `LARGE_BYTES` of a body are read.
+        `when_large` is awaited, off the clock, for each `LARGE_BYTES` of a body beyond the first.
 
         A request that is cancelled may have been sent.
         """

@@ -12,6 +12,7 @@ from socialrec.pipeline.catalog import Catalog
 from socialrec.pipeline.heartbeat import Heartbeat
 from socialrec.pipeline.keeper import ReplyKeeper
 from socialrec.pipeline.reading.readers import PageReaders
+from socialrec.pipeline.reading.room import Room
 from socialrec.settings import Settings
 from socialrec.store import Database
 
@@ -27,6 +28,7 @@ class Context:
     treasury: Treasury
     keeper: ReplyKeeper
     readers: PageReaders
+    room: Room = attrs.field(factory=Room)
     lull: Lull
     """No message is on its way between the actors."""
     input_lull: Lull

@@ -122,7 +122,7 @@ class Call(Protocol):
         """Wait for the rate limit, before each further request of this call."""
 
     async def make_room(self) -> None:
-        """Wait until a large body may be held. Give it to `http` as `when_large`."""
+        """Wait until more of a large body may be held. Give it to `http` as `when_large`."""
 
     async def parse[T](self, size: float, read: Callable[[], T]) -> T:
         """Run a parser of that many bytes without holding up other work, perhaps in another process.

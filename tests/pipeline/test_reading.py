@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 import trio
 
-from socialrec.pipeline.reading import readers
+from socialrec.pipeline.reading import readers, room
 from socialrec.pipeline.reading.readers import PageReaders
 from socialrec.sandbox.facts import Page
 from socialrec.store.schema import GRAPH
@@ -59,9 +59,10 @@ async def test_more_hanging_sites_than_places_hold_up_no_healthy_one(world):
     assert world.db.contents.count_documents({}) == len(rows)
 
 
-async def test_large_pages_take_turns_and_all_are_read(world):
+async def test_large_pages_take_turns_and_all_are_read(world, monkeypatch):
+    monkeypatch.setattr(room, "_MOST_PIECES", 2)
     urls = [f"https://tenant-{n}.vercel.app/" for n in range(20)]
-    await world.sandbox.script(*(Page(url, body=f"<title>{url}</title>" + "<p>word</p>" * 15_000) for url in urls))
+    await world.sandbox.script(*(Page(url, body=f"<title>{url}</title>" + "<p>word</p>" * 30_000) for url in urls))
     async with world.recorder() as recorder:
         assert (await recorder.record_many(map(token, urls))).statuses["ok"] == 20
-        assert recorder.engine.context.readers.large.value == readers._LARGE_AT_ONCE
+        assert not recorder.engine.context.room.is_full

@@ -99,7 +99,6 @@ class Call:
         self._targets: Sequence[Target] = ()
         self._overheard: dict[Target, Result] = {}
         self._requests = 1
-        self._holds_room = False
         self._book = intent["book"] if intent else ""
         self._grant: Grant | None = None
         self._billed_items: int | None = None
@@ -119,10 +118,8 @@ class Call:
         self._requests += 1
 
     async def make_room(self) -> None:
-        if not self._holds_room:
-            await self._context.readers.large.acquire()
-            self._holds_room = True
-            await self._context.keeper.wait_for_room()
+        await self._context.keeper.wait_for_room()
+        await self._context.room.take_piece(self)
 
     async def parse[T](self, size: float, read: Callable[[], T]) -> T:
         return await self._context.readers.run(size, read)
@@ -190,8 +187,7 @@ class Call:
             raise
         finally:
             self._keep()
-            if self._holds_room:
-                self._context.readers.large.release()
+            self._context.room.leave(self)
         await self._claim_charge()
         return heard
 

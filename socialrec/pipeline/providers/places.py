@@ -4,7 +4,7 @@ import attrs
 import trio
 
 from actors import Pool
-from socialrec.pipeline.reading.readers import PageReaders
+from socialrec.pipeline.reading.room import Room
 
 _SWEEP_SECONDS = 0.1
 _LEAST_PATIENCE = 0.3
@@ -57,14 +57,14 @@ class Places:
         if place.is_spare:
             self._spare.release()
 
-    async def free_overdue(self, most: int, readers: PageReaders) -> None:
+    async def free_overdue(self, most: int, room: Room) -> None:
         """Until cancelled."""
         while True:
             await self._has_calls.wait()
             await trio.sleep(_SWEEP_SECONDS)
             since = trio.current_time() - max(_LEAST_PATIENCE, _TIMES_THE_USUAL * self._usual)
             # While large pages wait for their turn, the delay is our own.
-            while self._under_way and self.overdue < most and readers.large.value:
+            while self._under_way and self.overdue < most and not room.is_full:
                 place, sent_at = next(iter(self._under_way.items()))
                 if sent_at > since:
                     break

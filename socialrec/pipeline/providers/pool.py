@@ -58,7 +58,7 @@ class ProviderPool:
         self._report = report
         self.places = Places(provider.concurrency)
         if provider.may_hang:
-            nursery.start_soon(self.places.free_overdue, overdue_allowed(), context.readers)
+            nursery.start_soon(self.places.free_overdue, overdue_allowed(), context.room)
         self._gates: dict[str | None, Gate] = {}
         self._sweep_at = _FEW_GATES
         self._queued: dict[Target, tuple[Queue, Lookup]] = {}

@@ -1,4 +1,4 @@
-"""Runs the parsers of pages, and bounds the bytes that wait for them."""
+"""Runs the parsers of pages."""
 
 import contextlib
 import fcntl
@@ -17,7 +17,6 @@ from actors import Mailbox, Promise
 from socialrec import platforms
 from socialrec.pipeline.reading.helper import LENGTH, framed
 
-_LARGE_AT_ONCE = 8
 _QUICK_BYTES = 32 * 1024
 _THREADS = 2  # More would only take turns at the interpreter lock, and make the event loop wait for it.
 _BUSY_SECONDS, _WINDOW_SECONDS = 0.15, 2
@@ -31,9 +30,7 @@ class PageReaders:
     """A helper only makes things quicker: what it fails to read, for whatever reason, is read here."""
 
     def __init__(self, most_helpers: int, nursery: trio.Nursery) -> None:
-        self.large = trio.Semaphore(_LARGE_AT_ONCE)
-        """A call holds one from when its page turns out to be large until it has been read."""
-        self._room = min(most_helpers, (os.process_cpu_count() or 1) - 1)
+        self._startable = min(most_helpers, (os.process_cpu_count() or 1) - 1)
         self._nursery = nursery
         self._threads = trio.CapacityLimiter(_THREADS)
         self._helpers: list[_Helper] = []
@@ -57,8 +54,8 @@ class PageReaders:
         if (now := trio.current_time()) > self._window_ends:
             self._busy, self._window_ends = 0, now + _WINDOW_SECONDS
         self._busy += seconds
-        if self._busy > _BUSY_SECONDS and self._room > 0 and all(each.is_ready for each in self._helpers):
-            self._room, self._busy = self._room - 1, 0
+        if self._busy > _BUSY_SECONDS and self._startable > 0 and all(each.is_ready for each in self._helpers):
+            self._startable, self._busy = self._startable - 1, 0
             self._helpers.append(helper := _Helper())
             self._nursery.start_soon(self._keep, helper)
 
