@@ -37,9 +37,9 @@ class Room:
         for age, each in enumerate(self._pieces):
             if self.is_full and age >= _ALWAYS_GO_ON:
                 break
-            if turn := self._waiting.pop(each, None):
+            if each in self._waiting:
                 self._grant(each)
-                turn.set()
+                self._waiting.pop(each).set()
 
     def _grant(self, holder: object) -> None:
         self._pieces[holder] += 1
