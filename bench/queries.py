@@ -3,8 +3,9 @@
     python -m bench.queries [--home DIR] [--tokens N]
 
 The store is not recorded token by token. A hundred tokens go through the real pipeline against the sandbox,
-and their rows are then bulk-inserted again and again under other ids. One token of each hundred has the same
-tweet, image and tracker, so 10,000 share these. The store is kept in DIR, if given, and used again.
+and their rows are then bulk-inserted again and again under other ids. Two tokens of each hundred have the same
+tweet, image, tracker and symbol, so 20,000 share these. Two more have the same profile, wallet and Telegram, which
+was looked at for each. Two link one newspaper, and two are unfinished. The store is kept in DIR, if given, and used again.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import attrs
 import bson
 import httpx
 import pymongo
@@ -33,10 +35,11 @@ from socialrec import Policy, Settings, open_recorder
 from socialrec.export.tables import export_pages
 from socialrec.inspector import routes
 from socialrec.local.server import stop, using
+from socialrec.platforms.links import classify
 from socialrec.reports.token import token_report
 from socialrec.reports.who import who
 from socialrec.sandbox.control import start_sandbox
-from socialrec.sandbox.facts import Page, Tweet, XUser
+from socialrec.sandbox.facts import Page, TelegramChat, Tweet, XUser
 from socialrec.sandbox.settings import sandboxed
 from socialrec.store import open_database
 from socialrec.store.schema import INDEXES
@@ -50,7 +53,11 @@ STAMP = "7654321"
 """Stands in every id of the first hundred for the number of the copy."""
 HOT_TWEET, HOT_TRACKER = "https://x.com/famous/status/1900000000000000000", "G-SHAREDBYALL"
 HOT_IMAGE = "https://example.com/shared.png"
-COPIED = ("tokens", "contents", "accounts", "venues", "token_links", "targets")
+HOT_PROFILE, HOT_CHAT, HOT_WALLET = "https://x.com/launchpad", "https://t.me/launchpad", "BusyWa11et" + "1" * 34
+SHARERS = 2
+HOT, BUSY, CHAINED, UNFINISHED = 99, 97, 86, (23, 24)
+"""Places in the hundred."""
+COPIED = ("tokens", "contents", "accounts", "venues", "token_links", "observations")
 
 
 def stamp(copy):
@@ -66,31 +73,65 @@ def address(place, own=STAMP):
 def template(place):
     """A token's row, and what to tell the sandbox. The mix of links is near that of real launches."""
     name, id = f"a{STAMP}n{place}", f"18{STAMP}{place:010}"
-    author, site = XUser(name, user_id=f"1{STAMP}{place:03}"), f"https://{name}.com/"
+    author, site = XUser(name, user_id=f"1{STAMP}{place:03}", followers=50), f"https://{name}.com/"
     image = f"https://example.com/{name}.png"
-    if place == BATCH - 1:
-        links, image = [HOT_TWEET, site], HOT_IMAGE
+    symbol, wallet = f"S{place}{STAMP}", address(BATCH + place)
+    if place > BUSY:
+        links, image, symbol = [HOT_TWEET, site], HOT_IMAGE, "HOT"
         facts = [Tweet(HOT_TWEET.rpartition("/")[2], author="famous"), Page(site, trackers=[HOT_TRACKER])]
+    elif place > BUSY - SHARERS:
+        links, facts, wallet = [HOT_PROFILE, HOT_CHAT], [], HOT_WALLET
+    elif place in UNFINISHED:
+        links, facts = [f"https://www.tiktok.com/@{name}"], []
     elif place < 25:
         links, facts = [], []
     elif place < 55:
         pair = f"18{STAMP}{place // 2:010}"
         links, facts = [f"https://x.com/{name}/status/{pair}"], [Tweet(pair, author=name), author]
     elif place < 77:
-        links, facts = [f"https://www.bbc.com/news/story-of-{id}"], []
+        links, facts = [f"https://www.{'bbc' if place < 55 + SHARERS else 'cnn'}.com/news/story-of-{id}"], []
     else:
-        links = [f"https://x.com/{name}", f"https://t.me/{name}", site]
-        facts = [author, Page(site, trackers=[f"G-{STAMP}{place:03}"])]
-    row = {"address": address(place), "symbol": f"S{place}{STAMP}", "image": image, "links": links}
-    return row | {"created_at": (START + GAP * place).isoformat()}, facts
+        # Threes share a wallet and other threes a Telegram, so `related` has a chain to follow to its last hop.
+        chat, wallet = TelegramChat(f"a{STAMP}n{(place + 1) // 3}", followers=50), address(2 * BATCH + place // 3)
+        links = [f"https://x.com/{name}", f"https://t.me/{chat.id}", site]
+        facts = [author, chat, Page(site, trackers=[f"G-{STAMP}{place:03}"])]
+    row = {"address": address(place), "symbol": symbol, "image": image, "links": links, "creator": wallet}
+    words = {"name": f"Token {place}", "description": f"The token at place {place} of its hundred"}
+    return row | words | {"created_at": (START + GAP * place).isoformat()}, facts
 
 
 async def record_templates(settings):
     rows, facts = zip(*map(template, range(BATCH)), strict=True)
     async with start_sandbox(plain=True) as sandbox:
         await sandbox.script(*(fact for own in facts for fact in own))
-        async with open_recorder(sandboxed(settings, gateway=sandbox.url, database=settings.database)) as recorder:
-            await recorder.record_many(rows)
+        settings = sandboxed(settings, gateway=sandbox.url, database=settings.database)
+        async with open_recorder(settings) as recorder:
+            await recorder.record_many([row for place, row in enumerate(rows) if place not in UNFINISHED])
+        async with open_recorder(attrs.evolve(settings, policy=Policy(daily_budget=0))) as recorder:
+            await recorder.record_many([rows[place] for place in UNFINISHED])
+
+
+def stamp_hashes(db):
+    """Ids that are hashes lack the stamp, so all copies would share them."""
+    looks = [each["_id"] for each in db.observations.find({"target": {"$regex": STAMP}})]
+    marks = [mark for mark in db.tokens.distinct("marks") if not mark.startswith("creator:")]
+    for name in ("tokens", "observations"):
+        for row in list(db[name].find()):
+            encoded = bson.encode(row)
+            for hashed in (*looks, *marks):
+                encoded = encoded.replace(hashed.encode(), (hashed[: -len(STAMP)] + STAMP).encode())
+            db[name].delete_one({"_id": row["_id"]})
+            db[name].insert_one(RawBSONDocument(encoded))
+
+
+def look_again_and_again(db, target, times):
+    """A Telegram name is read anew for each token that links it."""
+    look = db.observations.find_one({"target": target})
+    same = {name: look[name] for name in ("target", "status", "provider")} | {"same_as": look["_id"]}
+    db.observations.insert_many(
+        same | {"_id": look["_id"][:-8] + f"{count:08x}", "observed_at": look["observed_at"] + GAP * count}
+        for count in range(1, times)
+    )
 
 
 def milliseconds(when):
@@ -120,17 +161,15 @@ def multiply(db, name, copies):
 
 
 def build(db, settings, copies):
-    wanted = {
-        "_id": "bench",
-        "copies": copies,
-        "indexes": repr([i.document for v in INDEXES.values() for i in v]),
-    }
+    wanted = {"_id": "bench", "copies": copies}
     if not db.meta.find_one(wanted):
         db.client.drop_database(db.name)
         trio.run(record_templates, settings)
+        stamp_hashes(db)
         for name in COPIED:
             print(f"Copying {name}", file=sys.stderr)
             multiply(db, name, copies)
+        look_again_and_again(db, classify(HOT_CHAT).target.id, SHARERS * copies)
         db.meta.insert_one(wanted)
         db.client.admin.command("fsync")
 
