@@ -5,7 +5,8 @@
 The store is not recorded token by token. A hundred tokens go through the real pipeline against the sandbox,
 and their rows are then bulk-inserted again and again under other ids. Two tokens of each hundred have the same
 tweet, image, tracker and symbol, so 20,000 share these. Two more have the same profile, wallet and Telegram, which
-was looked at for each. Two link one newspaper, and two are unfinished. The store is kept in DIR, if given, and used again.
+was looked at for each. Two link one newspaper, and two are unfinished. The store is kept in DIR, if given,
+and used again.
 """
 
 import argparse
@@ -34,8 +35,10 @@ from starlette.applications import Starlette
 from socialrec import Policy, Settings, open_recorder
 from socialrec.export.tables import export_pages
 from socialrec.inspector import routes
+from socialrec.inspector.lists import PAGE
 from socialrec.local.server import stop, using
 from socialrec.platforms.links import classify
+from socialrec.reports.related import HOPS, related
 from socialrec.reports.token import token_report
 from socialrec.reports.who import who
 from socialrec.sandbox.control import start_sandbox
@@ -214,17 +217,18 @@ async def plans(db, work):
 
 
 async def measure_reads(db, settings, copies, runs):
-    hot, plain = (address(place, stamp(copies - 1)) for place in (BATCH - 1, BATCH - 2))
+    hot, busy, plain = (address(place, stamp(copies - 1)) for place in (HOT, BUSY, CHAINED))
     end = START + GAP * BATCH * copies
     async with open_database(settings) as database:
         counts = {signal.name: signal.value for signal in (await token_report(database, hot)).signals}
         shared = [counts[f"{name}_reused"] for name in ("post", "author", "image", "tracker")]
-        assert shared == [copies - 1] * 4, counts
+        assert shared == [SHARERS * copies - 1] * 4, counts
+        assert max(len(each.path) for each in (await related(database, plain)).related) == HOPS
         app = Starlette(routes=routes(database, settings, lambda: SimpleNamespace(paused={})))
         browser = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://inspector")
 
         async def page(path):
-            (await browser.get(path)).raise_for_status()
+            (await browser.get(path, follow_redirects=True)).raise_for_status()
 
         async def export(table):
             assert [rows async for rows in export_pages(database, table, end - GAP * 1000)]
@@ -236,11 +240,25 @@ async def measure_reads(db, settings, copies, runs):
             "who, shared tweet": partial(who, database, HOT_TWEET),
             "who, shared author": partial(who, database, "https://x.com/famous"),
             "who, shared tracker": partial(who, database, f"tracker:{HOT_TRACKER}"),
+            "related, three hops": partial(related, database, plain),
+            "related, shared tweet, image and tracker": partial(related, database, hot),
+            "related, shared profile, chat and wallet": partial(related, database, busy),
             "page: overview": partial(page, "/"),
             "page: search": partial(page, f"/search?q=s80{stamp(0)}"),
             "page: token": partial(page, f"/token/{plain}"),
             "page: token, shared": partial(page, f"/token/{hot}"),
             "page: links, shared": partial(page, f"/links?url={HOT_TWEET}"),
+            "page: token, busy wallet": partial(page, f"/token/{busy}"),
+            "page: links, last page": partial(page, f"/links?url={HOT_TWEET}&page={SHARERS * copies // PAGE}"),
+            "page: account": partial(page, "/links?url=@launchpad"),
+            "page: wallet": partial(page, f"/links?url={HOT_WALLET}"),
+            "page: newspaper": partial(page, "/links?url=bbc.com"),
+            "page: newspaper of a fifth of all tokens": partial(page, "/links?url=cnn.com"),
+            "page: symbol, shared": partial(page, "/search?q=$hot"),
+            "page: search, chart link": partial(page, f"/search?q=dexscreener.com/solana/{plain.lower()}"),
+            "page: status": partial(page, "/status?status=ok"),
+            "page: unfinished": partial(page, "/unfinished?status=pending&reason=budget"),
+            "page: live": partial(page, "/live"),
             "signals of 1,000 tokens": partial(export, "signals"),
             "entries of 1,000 tokens": partial(export, "entries"),
         }
@@ -263,7 +281,7 @@ def command(settings, *arguments):
 
 
 def measure_commands(settings, copies, runs):
-    shows = [command(settings, "show", address(BATCH - 1, stamp(copies - 1)))[:2] for _ in range(runs)]
+    shows = [command(settings, "show", address(HOT, stamp(copies - 1)))[:2] for _ in range(runs)]
     wall, cpu = (round(statistics.median(each) * 1000) for each in zip(*shows, strict=True))
     results = {"socialrec show, shared": {"median_ms": wall, "cpu_ms": cpu}}
     start = (START + GAP * max(0, BATCH * copies - EXPORTED)).isoformat()
@@ -311,7 +329,7 @@ def main():
     RESULTS.parent.mkdir(exist_ok=True)
     RESULTS.write_text(json.dumps({"conditions": conditions, "results": results}, indent=2) + "\n")
     for name, result in results.items():
-        print(f"{name:<36}", ", ".join(f"{key} {value}" for key, value in result.items() if key != "plans"))
+        print(f"{name:<42}", ", ".join(f"{key} {value}" for key, value in result.items() if key != "plans"))
     if scanning := [name for name, result in results.items() if result.get("collection_scans")]:
         sys.exit(f"These read a whole collection: {', '.join(scanning)}")
 

@@ -16,6 +16,7 @@ lazy from socialrec.model.rules import Rule
 lazy from socialrec.pipeline.jobs import TokenResult
 lazy from socialrec.planner import Plan
 lazy from socialrec.reports.news import Launch
+lazy from socialrec.reports.related import RelatedReport
 lazy from socialrec.reports.signals import Signal
 lazy from socialrec.reports.token import TokenReport
 lazy from socialrec.reports.who import WhoReport
@@ -33,6 +34,7 @@ __all__ = [
     "Policy",
     "Reader",
     "Recorder",
+    "RelatedReport",
     "Rule",
     "Settings",
     "SettingsError",

@@ -13,6 +13,8 @@ from socialrec.model import Document
 from socialrec.reports.as_of import AsOf, to_as_of
 from socialrec.reports.changes import Change, changes
 from socialrec.reports.news import News
+from socialrec.reports.pasted import address_in
+from socialrec.reports.related import RelatedReport, related
 from socialrec.reports.spend import Grouping, SpendReport, spend
 from socialrec.reports.token import TokenReport, token_report
 from socialrec.reports.verify import Verdict, verify
@@ -36,7 +38,7 @@ class Reader:
 
         It is as the token met its links, or `as_of` a span after its launch such as `"5m"`, a time, or `"now"`.
         """
-        return await token_report(self._database, to_address(address), to_as_of(as_of))
+        return await token_report(self._database, await address_in(self._database, address), to_as_of(as_of))
 
     async def evidence(self, address: str, file: IO[bytes]) -> Evidence | None:
         """Write every reply behind a token to the file as gzipped WARC. None if it is not stored."""
@@ -55,6 +57,10 @@ class Reader:
     async def news(self, after: object = None) -> AsyncIterator[News]:
         """Each finished token with its signals, and each change, from now on or from an earlier `position`."""
         yield await News.open(self._database, None if after is None else str(after))
+
+    async def related(self, address: str, *, limit: int = 100) -> RelatedReport | None:
+        """The tokens that share a wallet, links or more with it, strongest first. None if it is not stored."""
+        return await related(self._database, await address_in(self._database, address), limit=limit)
 
     async def spend(self, *, by: Grouping = "provider", since: date | None = None) -> SpendReport:
         return await spend(self._database, by=by, since=since)

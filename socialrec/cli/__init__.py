@@ -25,6 +25,7 @@ _MODULE_OF = {
     "who": "who",
     "changes": "changes",
     "rules": "changes",
+    "related": "related",
     "export": "export",
     "evidence": "evidence",
     "spend": "spend",

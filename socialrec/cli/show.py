@@ -1,6 +1,7 @@
 """`socialrec show`."""
 
 import sys
+from collections.abc import Awaitable, Callable
 
 import click
 
@@ -8,10 +9,10 @@ from socialrec.cli import EXIT_FAILED
 from socialrec.cli.options import as_of_option, json_option, sandbox_option
 lazy from socialrec.cli.running import read
 lazy from socialrec.cli.tree import token_tree
-lazy from socialrec.inputs.addresses import to_address
 lazy from socialrec.jsonable import to_json
 lazy from socialrec.reports.as_of import to_as_of
-lazy from socialrec.reports.token import TokenReport, token_report, why_not_stored
+lazy from socialrec.reports.pasted import MAY_BE_A_POOL, address_in
+lazy from socialrec.reports.token import token_report, why_not_stored
 lazy from socialrec.store import Database
 
 
@@ -23,23 +24,32 @@ lazy from socialrec.store import Database
 def show(address: str, as_of: str | None, sandbox: bool, as_json: bool) -> None:
     """Show a stored token, what its links showed, what has changed since, and its signals.
 
-    It makes no request. The exit status is 1 if the token is not stored.
+    ADDRESS may be a link or a message that holds one. It makes no request. The exit status is 1 if the token is
+    not stored.
     """
 
-    async def look(database: Database) -> TokenReport | str | None:
-        return await token_report(database, address, when) or await why_not_stored(database, address)
-
-    address, when = to_address(address), to_as_of(as_of)
-    report = read(sandbox, look)
-    if isinstance(report, str):
-        click.echo(f"socialrec: {report}. `socialrec retry` asks again now.", err=True)
-        sys.exit(EXIT_FAILED)
-    if report is None:
-        advice = (
-            f"`socialrec record {address} --sandbox` records it."
-            if sandbox
-            else f"`socialrec record {address}` records it. For what a --sandbox run stored, add --sandbox."
-        )
-        click.echo(f"socialrec: {address} is not stored. {advice}", err=True)
-        sys.exit(EXIT_FAILED)
+    when = to_as_of(as_of)
+    report = read_about(address, sandbox, lambda database, found: token_report(database, found, when))
     click.echo(to_json(report, indent=2) if as_json else token_tree(report))
+
+
+def read_about[T](pasted: str, sandbox: bool, report_on: Callable[[Database, str], Awaitable[T | None]]) -> T:
+    """The report on the token that the user means. If it is not stored, the command ends with what would help."""
+
+    async def look(database: Database) -> tuple[str, T | None, str | None]:
+        address = await address_in(database, pasted)
+        report = await report_on(database, address)
+        return address, report, None if report else await why_not_stored(database, address)
+
+    address, report, why = read(sandbox, look)
+    if report:
+        return report
+    if why:
+        said = f"{why}. `socialrec retry` asks again now."
+    elif sandbox:
+        said = f"{address} is not stored. `socialrec record {address} --sandbox` records it."
+    else:
+        said = f"{address} is not stored. `socialrec record {address}` records it. "
+        said += "For what a --sandbox run stored, add --sandbox."
+    click.echo(f"socialrec: {said}{f' {MAY_BE_A_POOL}' * ('/' in pasted)}", err=True)
+    sys.exit(EXIT_FAILED)

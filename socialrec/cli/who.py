@@ -20,7 +20,7 @@ def who(url: str, limit: int, after: str | None, sandbox: bool, as_json: bool) -
     """List the recorded tokens that link a URL, in any spelling.
 
     A profile also finds its account under other handles, and tokens that link its posts. A site's home page
-    finds its other pages. A wallet, an image's URL and tracker:ID work too.
+    finds its other pages. @name, $SYMBOL, a wallet, an image's URL and tracker:ID work too.
     """
 
     report = read(sandbox, lambda database: reports.who(database, url, limit=limit, after=after))

@@ -1,5 +1,5 @@
-"""The inspector: pages rendered on the server, with no script and nothing loaded from elsewhere."""
+"""The inspector: pages rendered on the server, with nothing loaded from elsewhere."""
 
-from socialrec.inspector.pages import routes
+from socialrec.inspector.pages import routes, with_missing_page
 
-__all__ = ["routes"]
+__all__ = ["routes", "with_missing_page"]

@@ -7,19 +7,23 @@ from functools import partial
 
 import attrs
 
-from actors import together
+from actors import both, together
 from socialrec.model import Status, to_usd
+from socialrec.model.status import Hold
 from socialrec.platforms.traits import BY, SITE, TRACKER, UNREAD
 from socialrec.reports.reading import read_facts
 from socialrec.reports.signals.reuse import traits_of
 from socialrec.reports.spend import SpendReport, spend
+from socialrec.reports.words import reason_words
 from socialrec.store import Database
 from socialrec.store.awaited import count_awaited
 from socialrec.store.budgets import committed, day_id, job_books, job_id, read_books
-from socialrec.store.sharing import Listed, among_latest, count_holders, list_latest
+from socialrec.store.holders import count_all_holders
+from socialrec.store.sharing import Listed, Trait, among_latest, list_latest
+from socialrec.store.standing import Wait, tally_waits
 from socialrec.store.tokens import count_tokens, read_tokens
 
-WINDOW = 20_000
+WINDOW = 5_000
 """Statuses and reuse are told for this many of the latest launches, so the time does not grow with the store."""
 DAYS = 30
 
@@ -57,6 +61,8 @@ class Overview:
     unconverged: int
     awaited: int
     """Launches from the broker that no upstream knows yet."""
+    unfinished: list[tuple[Wait, int]]
+    """Why, for the WINDOW that are due first."""
     statuses: dict[str, int]
     days: list[Day]
     jobs: list[JobBudget]
@@ -66,12 +72,16 @@ class Overview:
 
 
 async def overview(database: Database, now: datetime, daily_budget: Decimal | None) -> Overview:
-    statuses, shared = await among_latest(database, WINDOW, _LISTED * 5, _NO_TARGETS)
+    latest, unfinished = await both(
+        partial(among_latest, database, WINDOW, _LISTED * 5, _NO_TARGETS), partial(tally_waits, database, WINDOW)
+    )
+    statuses, shared = latest
     days = [now.date() - timedelta(days=back) for back in reversed(range(DAYS))]
     jobs = await job_books(database, 50)
     return Overview(
         **await count_tokens(database),
         awaited=await count_awaited(database),
+        unfinished=unfinished.most_common(),
         statuses={status.value: statuses[status] for status in Status if status in statuses},
         days=await _days(database, days, daily_budget),
         jobs=[
@@ -82,6 +92,23 @@ async def overview(database: Database, now: datetime, daily_budget: Decimal | No
         reused=await _reused(database, shared),
         latest=await list_latest(database, _LISTED),
     )
+
+
+def why_unfinished(wait: Wait) -> tuple[str, str]:
+    """What holds tokens up, and what would help."""
+    status, reason, budget = wait
+    if status is None:
+        return "Its own profile is still to be read", "`socialrec retry` asks the chain and the upstreams again."
+    if status == Status.ERROR:
+        return "A look-up failed", "It is tried again within the hour, five times at most."
+    if reason == Hold.BUDGET:
+        if budget:
+            return f"The cap of the job {budget} is spent", "Run that job again with a larger `--budget`."
+        return "The daily cap is spent", "They go on after midnight UTC, or with a larger `--daily-budget`."
+    if reason:
+        advice = "`socialrec doctor --live` checks the keys." if reason == Hold.CREDENTIALS else "It is tried again."
+        return reason_words(reason).capitalize(), advice
+    return "A link has not been reached yet", "If nothing is recording, `socialrec retry` takes them up."
 
 
 async def _days(database: Database, days: list[date], daily_budget: Decimal | None) -> list[Day]:
@@ -109,6 +136,6 @@ async def _reused(database: Database, shared: dict[str, str]) -> list[Reused]:
         if entry.link.target and any(traits_of(entry))
     }
     ids = [id for id in shared if id in links][:_LISTED]
-    counts = await together(*(partial(count_holders, database, id) for id in ids))
+    counts = await together(*(partial(count_all_holders, database, Trait((id,))) for id in ids))
     found = [Reused(links[id].url, links[id].platform, count) for id, count in zip(ids, counts, strict=True)]
     return sorted(found, key=lambda each: -each.tokens)

@@ -2,7 +2,7 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import datetime
 from operator import attrgetter
 
@@ -25,6 +25,8 @@ from socialrec.store.observations import Glimpse, read_histories, read_observati
 _CACHED_GLIMPSES = 200_000
 _WORTH_CACHING = 8
 _TIME = attrgetter("observed_at")
+
+_ReadHistories = Callable[[set[str]], Awaitable[Mapping[str, Sequence[Glimpse]]]]
 
 
 class Histories:
@@ -49,7 +51,7 @@ async def read_facts(
     as_of: AsOf = None,
     *,
     outcomes: bool = True,
-    histories: Histories | None = None,
+    histories: _ReadHistories | None = None,
 ) -> list[TokenFacts]:
     """Without `outcomes`, what has become of an entry is read only as far as `as_of` needs it."""
     stored = await read_observations(
@@ -94,7 +96,7 @@ def _as_met(token: Token, entry: Entry, until: datetime, stored: Mapping[str, Ob
 
 async def _add_later_looks(
     database: Database,
-    histories: Histories,
+    histories: _ReadHistories,
     entries: list[EntryFacts],
     stored: dict[str, Observation],
     *,

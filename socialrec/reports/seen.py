@@ -2,18 +2,27 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from typing import Any, cast
 
 import attrs
 
 from socialrec.model import Document, ObjectType, Placed
 from socialrec.platforms import label_of
 from socialrec.platforms.traits import AUTHOR, LINKED, QUOTED, RELATED, relation
-from socialrec.reports.words import moment, shortened
+from socialrec.reports.words import moment, shortened, status_words
 from socialrec.store.merge import merge_row
 
 _ORDER = {role: place for place, role in enumerate((LINKED, AUTHOR, RELATED, QUOTED))}
 _COMPARED = ("handle", "title", "text", "outbound_urls")
 _COMPARED_DATA = ("registrar", "domainCreatedDate", "pattern", "trackers", "guard_bot")
+_NAMES = {
+    ("account", "title"): "name",
+    ("account", "text"): "bio",
+    ("venue", "text"): "description",
+    (None, "outbound_urls"): "links",
+    (None, "domainCreatedDate"): "domain made",
+    (None, "pattern"): "kind of page",
+}
 
 
 @attrs.frozen(kw_only=True)
@@ -65,8 +74,12 @@ class Difference:
 
     def in_words(self, width: int) -> str:
         """They can hold a stranger's text."""
-        before, after = (shortened(_worded(value), width) for value in (self.before, self.after))
-        return f"{self.object_id.partition(':')[0]} {self.field.replace('_', ' ')}: {before} → {after}"
+        if self.field == "owner":
+            return "the name now belongs to another account"
+        type, worded = self.object_id.partition(":")[0], status_words if self.field == "status" else _worded
+        before, after = (shortened(worded(value), width) for value in cast(Any, (self.before, self.after)))
+        name = _NAMES.get((type, self.field)) or _NAMES.get((None, self.field)) or self.field.replace("_", " ")
+        return f"{name}: {before} → {after}"
 
 
 def _worded(value: object) -> str:
@@ -89,6 +102,11 @@ def objects_in(rows: Sequence[Placed], earlier: Iterable[Placed] = ()) -> list[S
             merged[placed.row.id] = merge_row(merged.get(placed.row.id), placed)
     found = [_seen(merged[id], each.row.type, relation(each, rows[0].row), each.depth) for id, each in nearest.items()]
     return sorted(found, key=lambda seen: (seen.depth, _ORDER[seen.role], seen.type != "content"))
+
+
+def as_stored(row: Document) -> Seen:
+    """An object as it was last seen, by whichever token."""
+    return _seen(row, row["_id"].partition(":")[0], LINKED, 0)
 
 
 def _seen(row: Document, type: ObjectType, role: str, depth: int) -> Seen:

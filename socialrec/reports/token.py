@@ -1,6 +1,6 @@
 """One token: its entries, their objects, and its signals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 
@@ -12,12 +12,13 @@ from socialrec.reports.as_of import EVER, AsOf, cutoff
 from socialrec.reports.facts import EntryFacts, TokenFacts
 from socialrec.reports.reading import read_facts
 from socialrec.reports.seen import Difference, Seen, differences
-from socialrec.reports.sharing import Timelines, count_each
-from socialrec.reports.signals import Signal, signals_of, stands_out
+from socialrec.reports.sharing import count_each
+from socialrec.reports.signals import Signal, signals_of
 from socialrec.reports.words import moment
 from socialrec.store import Database, graph
 from socialrec.store.awaited import awaited_since
-from socialrec.store.tokens import read_token, read_tokens
+from socialrec.store.looks import recent_histories
+from socialrec.store.tokens import read_token
 
 
 @attrs.frozen(kw_only=True)
@@ -76,7 +77,8 @@ async def token_report(database: Database, address: str, as_of: AsOf = None) -> 
 
 async def token_facts(database: Database, address: str, as_of: AsOf = None) -> TokenFacts | None:
     token = await read_token(database, address)
-    return (await read_facts(database, [token], as_of))[0] if token else None
+    histories = partial(recent_histories, database) if as_of in (None, "now") else None
+    return (await read_facts(database, [token], as_of, histories=histories))[0] if token else None
 
 
 async def report_on(database: Database, facts: TokenFacts) -> TokenReport:
@@ -164,14 +166,3 @@ def why_no_links(report: TokenReport) -> str:
     if not report.converged:
         return "No link is known yet, and a part of its profile is still to be read. `socialrec retry` does that."
     return f"The upstreams ({report.source}) gave no links for it. `socialrec refresh {report.address}` asks again."
-
-
-async def most_telling(database: Database, addresses: Sequence[str]) -> TokenReport:
-    """Of these stored tokens, the one with the most kinds of signal that stand out, in the fewest entries."""
-    tokens = await read_facts(database, list((await read_tokens(database, addresses)).values()))
-    signals = await signals_of(tokens, Timelines(database))
-    scores = {
-        token.address: (len({each.name for each in own if stands_out(each)}), -len(own), token.address)
-        for token, own in zip(tokens, signals, strict=True)
-    }
-    return await report_on(database, max(tokens, key=lambda token: scores[token.address]))

@@ -1,6 +1,6 @@
 """Stored values in words, the same in the terminal and in the inspector."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 
@@ -45,3 +45,55 @@ def counters(metrics: Mapping[str, int | None]) -> str:
         f"{name.replace('_', ' ')} {'hidden' if count is None else format(count, ',')}"
         for name, count in metrics.items()
     )
+
+
+def outcome(graduated: bool | None) -> str:
+    return "outcome unknown" if graduated is None else "graduated" if graduated else "not graduated"
+
+
+def apart(time: datetime, launch: datetime, before: str = "earlier", after: str = "later") -> str:
+    seconds = (time - launch).total_seconds()
+    return f"{span(abs(seconds))} {before if seconds < 0 else after}"
+
+
+def listed(words: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+_STATUSES = {
+    "pending": "not read yet",
+    "ok": "read",
+    "not_found": "not found",
+    "suspended": "suspended",
+    "blocked": "private or blocked",
+    "error": "failed for now",
+    "invalid": "unreadable reply",
+    "exhausted": "given up",
+    "unsupported": "not a kind we read",
+    "skipped_paid": "skipped",
+}
+_REASONS = {
+    "budget": "a budget's cap was reached",
+    "quota": "the provider's quota, credit or rate limit ran out",
+    "credentials": "the provider refused the key",
+    "outage": "the provider does not answer",
+    "no_key": "it needs a key",
+    "paid_calls_off": "paid calls were off",
+    "platform_off": "its platform was switched off",
+    "tool": "a trading tool",
+    "social": "another network",
+}
+
+
+def status_words(status: str | None) -> str:
+    return _STATUSES.get(status, status) if status else "not seen yet"
+
+
+def reason_words(reason: str) -> str:
+    """A provider's own details are no closed list."""
+    return _REASONS.get(reason) or reason.replace("http_", "HTTP ").replace("_", " ")
+
+
+def kind_words(kind: str) -> str:
+    """A kind of shared thing, within a sentence."""
+    return {"telegram": "Telegram", "name": "name and symbol"}.get(kind, kind)

@@ -49,7 +49,11 @@ def make_app(parts: Parts, *, on_loopback: bool) -> Starlette:
             Middleware(Access, token=settings.api_token, on_loopback=on_loopback),
             Middleware(_Impatient, database=database),
         ],
-        exception_handlers={HTTPException: reply_to_error, SocialrecError: reply_to_error},
+        exception_handlers={
+            404: inspector.with_missing_page(reply_to_error),
+            HTTPException: reply_to_error,
+            SocialrecError: reply_to_error,
+        },
     )
 
 

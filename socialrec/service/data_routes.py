@@ -9,6 +9,7 @@ from starlette.routing import Route
 
 from socialrec.inputs.addresses import to_address
 from socialrec.reports.as_of import AsOf, to_as_of
+from socialrec.reports.related import related
 from socialrec.reports.token import TokenReport, token_report, why_not_stored
 from socialrec.reports.who import who
 from socialrec.service.asking import DEFAULT_PAGE, MAX_PAGE, count_in, only, position_in, time_in, to_cursor
@@ -24,7 +25,11 @@ _FIRST, _LAST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UT
 async def stored_report(database: Database, address: str, as_of: AsOf = None) -> TokenReport:
     if report := await token_report(database, address, as_of):
         return report
-    raise HTTPException(404, await why_not_stored(database, address) or f"{address} is not recorded")
+    raise await _not_stored(database, address)
+
+
+async def _not_stored(database: Database, address: str) -> HTTPException:
+    return HTTPException(404, await why_not_stored(database, address) or f"{address} is not recorded")
 
 
 def data_routes(database: Database) -> list[Route]:
@@ -48,4 +53,16 @@ def data_routes(database: Database) -> list[Route]:
         limit = count_in(query, "limit", MAX_PAGE) or DEFAULT_PAGE
         return json_reply(await who(database, query.get("url", ""), limit=limit, after=query.get("after")))
 
-    return [Route("/v1/tokens", tokens), Route("/v1/tokens/{address}", one_token), Route("/v1/who", linkers)]
+    async def relatives(request: Request) -> Response:
+        only(request.query_params, "limit")
+        address, limit = to_address(request.path_params["address"]), count_in(request.query_params, "limit", MAX_PAGE)
+        if report := await related(database, address, limit=limit or DEFAULT_PAGE):
+            return json_reply(report)
+        raise await _not_stored(database, address)
+
+    return [
+        Route("/v1/tokens", tokens),
+        Route("/v1/tokens/{address}", one_token),
+        Route("/v1/tokens/{address}/related", relatives),
+        Route("/v1/who", linkers),
+    ]

@@ -91,9 +91,12 @@ class Database:
             return await self.run(lambda db: db[collection].estimated_document_count())
         return await self.run(lambda db: db[collection].count_documents(query))
 
-    async def aggregate(self, collection: str, stages: Sequence[Query]) -> list[Document]:
+    async def aggregate(self, collection: str | None, stages: Sequence[Query]) -> list[Document]:
+        """With no collection, the first stage gives the documents."""
+
         async def operation(db: AsyncDatabase[Document]) -> list[Document]:
-            return await (await db[collection].aggregate(stages, allowDiskUse=True, batchSize=100_000)).to_list()
+            source = db[collection] if collection else db
+            return await (await source.aggregate(stages, allowDiskUse=True, batchSize=100_000)).to_list()
 
         return await self.run(operation)
 

@@ -48,6 +48,21 @@ class Glimpse(NamedTuple):
     reason: str | None
 
 
+GLIMPSED = dict.fromkeys(("target", "observed_at", "status", "spelling", "redirect", "due_at", "reason"), 1)
+
+
+def to_glimpse(each: Document) -> Glimpse:
+    return Glimpse(
+        each["observed_at"],
+        each["_id"],
+        _STATUS[each["status"]],
+        each.get("spelling"),
+        "redirect" in each,
+        "due_at" in each,
+        each.get("reason"),
+    )
+
+
 def encode(observation: Observation) -> RawBSONDocument:
     """A value that MongoDB cannot hold raises UNSTORABLE here, and so fails no batch."""
     result = observation.result
@@ -200,19 +215,9 @@ async def read_known(database: Database, target_ids: Sequence[str]) -> dict[str,
 async def read_histories(database: Database, target_ids: Iterable[str]) -> dict[str, list[Glimpse]]:
     """The observations of each target but its passing failures, oldest first."""
     query = {"target": {"$in": list(target_ids)}, "status": {"$nin": sorted(FAILED)}}
-    fields = dict.fromkeys(("target", "observed_at", "status", "spelling", "redirect", "due_at", "reason"), 1)
     histories: dict[str, list[Glimpse]] = defaultdict(list)
-    for each in await database.find("observations", query, fields):
-        glimpse = Glimpse(
-            each["observed_at"],
-            each["_id"],
-            _STATUS[each["status"]],
-            each.get("spelling"),
-            "redirect" in each,
-            "due_at" in each,
-            each.get("reason"),
-        )
-        histories[each["target"]].append(glimpse)
+    for each in await database.find("observations", query, GLIMPSED):
+        histories[each["target"]].append(to_glimpse(each))
     for history in histories.values():
         history.sort(key=lambda glimpse: glimpse[:2])
     return histories

@@ -1,16 +1,17 @@
 """Which tokens have a trait, and since when."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from socialrec.model import Document
 from socialrec.platforms.marks import GRADUATED
+from socialrec.platforms.traits import BY
 from socialrec.store.database import Database
-from socialrec.store.schema import ANY_CASE, IMAGES, LATE_TRAITS, LAUNCH, MARKS, TRAITS
+from socialrec.store.schema import LATE_TRAITS, LAUNCH, TRAITS
 
-_GRADUATED_AT = "graduated_observed_at"
-_LAST = datetime(9999, 1, 1, tzinfo=UTC)
+GRADUATED_AT = "graduated_observed_at"
+LAST = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Trait(NamedTuple):
@@ -20,12 +21,19 @@ class Trait(NamedTuple):
     field: str = TRAITS
     """Or IMAGES or MARKS, which are the token's own and not its entries'."""
 
+    @property
+    def subject(self) -> str:
+        """The id of what is shared."""
+        return self.keys[0].removeprefix(BY)
+
 
 class Listed(NamedTuple):
     address: str
     symbol: str | None
     launched_at: datetime | None
     links: int
+    creator: str | None
+    graduated: bool | None
 
 
 Since = dict[str, datetime]
@@ -35,7 +43,7 @@ Since = dict[str, datetime]
 async def holders(database: Database, keys: Collection[str], field: str) -> dict[str, Since]:
     """By key, every token that has it and has a launch time."""
     since: dict[str, Since] = {key: {} for key in keys}
-    for token in await database.find("tokens", {field: {"$in": list(keys)}}, {field: 1, LAUNCH: 1, _GRADUATED_AT: 1}):
+    for token in await database.find("tokens", {field: {"$in": list(keys)}}, {field: 1, LAUNCH: 1, GRADUATED_AT: 1}):
         own = (
             token[field]
             if field != TRAITS
@@ -43,7 +51,7 @@ async def holders(database: Database, keys: Collection[str], field: str) -> dict
         )
         for key in own if token[LAUNCH] else ():
             if key in since:
-                since[key][token["_id"]] = token[_GRADUATED_AT] if key.startswith(GRADUATED) else token[LAUNCH]
+                since[key][token["_id"]] = token[GRADUATED_AT] if key.startswith(GRADUATED) else token[LAUNCH]
     for key, address, at in () if field != TRAITS else await _late_holders(database, keys):
         since[key][address] = min(at, since[key].get(address, at))
     return since
@@ -64,7 +72,7 @@ async def holders_before(database: Database, trait: Trait, before: datetime, mos
     """How many had the trait before then, and at least the first `most`. The server counts a crowd."""
     query = {trait.field: {"$in": trait.keys}, LAUNCH: {"$lt": before}}
     if trait.keys[0].startswith(GRADUATED):  # It is had from when it was seen.
-        query[_GRADUATED_AT] = {"$lt": before}
+        query[GRADUATED_AT] = {"$lt": before}
     hint = [(trait.field, 1), (LAUNCH, 1)]
     found = await database.run(
         lambda db: db.tokens.find(
@@ -82,32 +90,6 @@ async def holders_before(database: Database, trait: Trait, before: datetime, mos
     for token in twice:
         del late[token["_id"]]
     return count + len(late), {token["_id"]: token[LAUNCH] for token in found} | late
-
-
-async def page_of_holders(
-    database: Database,
-    keys: Collection[str],
-    own: Collection[str],
-    limit: int,
-    after: tuple[datetime | None, str] | None,
-) -> tuple[int, list[str]]:
-    """How many have any of the keys, or of their `own`, and the next by launch time. Those with none come last."""
-    ways: list[Document] = [{TRAITS: {"$in": list(keys)}}, {LATE_TRAITS: {"$in": list(keys)}}] if keys else []
-    start: list[Document] = []
-    if after:
-        at, address = after[0] or _LAST, after[1]
-        start = [{"$match": {"$or": [{"at": {"$gt": at}}, {"at": at, "_id": {"$gt": address}}]}}]
-    stages: list[Document] = [
-        {"$match": {"$or": [*ways, *({field: key} for key in own for field in (IMAGES, MARKS))]}},
-        {"$project": {"at": {"$ifNull": [f"${LAUNCH}", _LAST]}}},
-        {"$facet": {"total": [{"$count": "n"}], "page": [*start, {"$sort": {"at": 1, "_id": 1}}, {"$limit": limit}]}},
-    ]
-    [found] = await database.aggregate("tokens", stages)
-    return sum(total["n"] for total in found["total"]), [token["_id"] for token in found["page"]]
-
-
-async def count_holders(database: Database, key: str) -> int:
-    return await database.count("tokens", {"$or": [{TRAITS: key}, {LATE_TRAITS: key}]})
 
 
 async def among_latest(
@@ -147,17 +129,13 @@ async def list_tokens(database: Database, addresses: Collection[str]) -> dict[st
     return {each.address: each for each in await _listed(database, {"_id": {"$in": list(addresses)}}, 0)}
 
 
-async def list_by_symbol(database: Database, symbols: Collection[str], most: int) -> list[Listed]:
-    """In any letter case."""
-    return await _listed(database, {"symbol": {"$in": list(symbols)}}, most, ANY_CASE)
-
-
-async def _listed(
-    database: Database, query: Document, limit: int, collation: Mapping[str, object] | None = None
-) -> list[Listed]:
+async def _listed(database: Database, query: Document, limit: int) -> list[Listed]:
     """The latest launches first."""
-    fields = {"symbol": 1, LAUNCH: 1, "social_urls.status": 1}
-    found = await database.run(
-        lambda db: db.tokens.find(query, fields, sort=[(LAUNCH, -1)], limit=limit, collation=collation).to_list()
-    )
-    return [Listed(row["_id"], row["symbol"], row[LAUNCH], len(row["social_urls"])) for row in found]
+    fields = {"symbol": 1, LAUNCH: 1, "social_urls.status": 1, "creator": 1, "graduated": 1}
+    found = await database.find("tokens", query, fields, sort=[(LAUNCH, -1)], limit=limit)
+    return [
+        Listed(
+            row["_id"], row["symbol"], row[LAUNCH], len(row["social_urls"]), row.get("creator"), row.get("graduated")
+        )
+        for row in found
+    ]

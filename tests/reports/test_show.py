@@ -72,6 +72,7 @@ async def test_the_demo_ends_with_a_token_that_has_reuse_and_the_way_to_the_insp
     world.db.client.drop_database(f"{world.db.name}_sandbox")
     assert done.returncode == 0
     assert re.search(r"\d earlier recorded token", done.stdout)
+    assert "5 related tokens" in done.stdout and "bio: The next big frog" in done.stdout
     assert "socialrec serve --sandbox" in done.stdout.splitlines()[-1]
 
 

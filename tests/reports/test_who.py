@@ -5,9 +5,9 @@ import json
 import pytest
 
 from socialrec import InputError, open_reader
-from socialrec.sandbox.facts import Page, ShortLink, Tweet, XUser
-from tests.support.reading import launch
-from tests.support.world import token
+from socialrec.sandbox.facts import Page, ShortLink, Token, Tweet, XUser
+from tests.support.reading import LAUNCH, launch
+from tests.support.world import new_address, token
 
 TWEET = "https://x.com/ann/status/7"
 
@@ -53,7 +53,42 @@ async def test_a_site_a_tracker_and_an_image_can_be_asked_about(world):
     assert await ways(world, "www.frog.com") == [(home["address"], "link"), (inner["address"], "site")]
     assert await ways(world, "tracker:G-SHARED1234") == [(inner["address"], "tracker")]
     assert await ways(world, f"ipfs://{cid}") == [(home["address"], "image")]
-    assert await ways(world, "bbc.com") == await ways(world, "https://x.com/") == []
+    assert await ways(world, "https://x.com/") == []
+
+
+async def test_a_host_finds_its_pages_and_a_handle_both_of_its_platforms(world):
+    urls = ("https://www.bbc.com/news/a", "https://bbc.com/?p=1", "https://x.com/Frog", "https://t.me/frog")
+    rows = [
+        launch(minute, url) for minute, url in enumerate((*urls, "https://bbc.com.example.org/", "https://t.me/frogs"))
+    ]
+    await world.record(*rows)
+    for text in ("bbc.com", "<https://www.bbc.com/>."):
+        assert await ways(world, text) == [(row["address"], "site") for row in rows[:2]]
+    assert await ways(world, "\u200b@FROG,") == [(row["address"], "link") for row in rows[2:4]]
+
+
+async def test_a_wallet_and_a_symbol_give_their_tokens_and_outcomes(world):
+    wallet = new_address()
+    addresses = [new_address() for _ in range(3)]
+    on_chain = zip(addresses, (True, False), strict=False)
+    await world.sandbox.script(
+        *(Token(id, symbol="$Frog", created_at=LAUNCH, creator=wallet, graduated=ended) for id, ended in on_chain)
+    )
+    rows = [*addresses[:2], launch(0, address=addresses[2], symbol="frog", creator=wallet)]
+    await world.record(*rows, launch(1, symbol="FROGS"))
+    for text, how in ((f"dev: {wallet}", "creator"), (f"solscan.io/account/{wallet}", "creator"), ("$frog", "symbol")):
+        assert await ways(world, text) == [(address, how) for address in addresses]
+    assert await ways(world, f"https://pump.fun/coin/{addresses[0]}") == [(addresses[0], "token")]
+    async with open_reader(world.settings) as reader:
+        outcomes = (await reader.who(wallet)).outcomes
+    assert (outcomes.graduated, outcomes.not_graduated, outcomes.unknown) == (1, 1, 1)
+
+
+async def test_a_token_that_got_the_link_late_has_its_place_among_the_others(world):
+    rows = [launch(0, TWEET), launch(1), launch(2, TWEET)]
+    await world.record(*rows)
+    await world.record(rows[1] | {"links": [TWEET]})
+    assert await ways(world, TWEET) == [(row["address"], "link") for row in rows]
 
 
 async def test_pages_give_each_token_once_through_equal_and_unknown_launch_times(world):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from socialrec.reports.crowds import CROWD
 from socialrec.reports.facts import TokenFacts
 from socialrec.reports.sharing import Counter
 from socialrec.reports.signals import ages, gone, imitation, mentions, renames, reuse
@@ -32,4 +33,4 @@ def describe(signal: Signal) -> str:
 
 
 def stands_out(signal: Signal) -> bool:
-    return bool(signal.value) and KINDS[signal.name].stands_out
+    return bool(signal.value) and KINDS[signal.name].stands_out and signal.shared_by != CROWD

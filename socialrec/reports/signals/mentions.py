@@ -16,7 +16,7 @@ from socialrec.reports.signals.signal import Kind, Signal
 from socialrec.reports.words import shortened
 
 # Every swap button and wallet script holds some of these: SOL, USDC, USDT and the token programs.
-_COMMONPLACE = frozenset(
+COMMONPLACE = frozenset(
     {
         "So11111111111111111111111111111111111111112",
         "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v",
@@ -106,7 +106,7 @@ def _mentions(token: TokenFacts, entry: EntryFacts) -> Iterator[Signal]:
     others: dict[str, Document] = {}
     for field, text in () if own or _is_stale(entry) else texts:
         for address in marks.addresses(text.encode()):
-            if address not in _COMMONPLACE and len(others) < marks.MAX_MARKS:
+            if address not in COMMONPLACE and len(others) < marks.MAX_MARKS:
                 others.setdefault(address, {"address": address, "field": field})
     yield _signal("mentions_token", entry, bool(own) or _no(entry), own)
     yield _signal("mentions_only_others", entry, False if own else bool(others) or _no(entry), [*others.values()])

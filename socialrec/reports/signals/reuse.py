@@ -13,6 +13,7 @@ from socialrec.platforms.traits import BY, SITE, TRACKER, UNREAD, target_trait
 from socialrec.platforms.web import hosts
 from socialrec.platforms.web.sites import host_of
 from socialrec.reports.as_of import EVER
+from socialrec.reports.crowds import CROWD, FEW, Whose, is_crowd, whose_link
 from socialrec.reports.facts import EntryFacts, TokenFacts, author_in, handle_target
 from socialrec.reports.sharing import MAX_EVIDENCE, Earlier, Question
 from socialrec.reports.signals.signal import Kind, Signal
@@ -20,13 +21,17 @@ from socialrec.reports.words import counted, ordinal
 from socialrec.store.schema import IMAGES, MARKS, TRAITS
 from socialrec.store.sharing import Trait
 
+_OF_WALLET = ("creator_reused", "earlier_graduated")
+_SHARED_BY = {FEW: " (few share it)", CROWD: " (a crowd's, so no sign of who launched it)"}
+
 
 def _says(did: str, count: int, signal: Signal) -> str:
     did = did.format(id=(signal.subject or "").partition(":")[2])
     if not count:
         return f"no earlier recorded token {did}"
     place = "" if signal.name in ("author_claimed", "earlier_graduated") else f"; this is the {ordinal(count + 1)}"
-    return f"{counted(count, 'earlier recorded token')} {did}{place}"
+    whose = "" if signal.name in _OF_WALLET else _SHARED_BY.get(signal.shared_by or "", "")
+    return f"{counted(count, 'earlier recorded token')} {did}{place}{whose}"
 
 
 KINDS = {
@@ -64,17 +69,21 @@ class Shareable(NamedTuple):
     since: datetime | None
     """When the token came to have it."""
     observed_at: datetime
+    whose: Whose = Whose.OWN
 
     @property
     def subject(self) -> str | None:
-        return self.trait.keys[0].removeprefix(BY) if self.trait else None
+        return self.trait.subject if self.trait else None
 
 
 def shareables(token: TokenFacts) -> Iterator[Shareable]:
     for entry in token.entries:
         since = entry.since if token.launched_at else None
         for name, keys in traits_of(entry):
-            yield Shareable(name, Trait(tuple(dict.fromkeys(keys))) if keys else None, entry.url, since, entry.seen_at)
+            trait = Trait(tuple(dict.fromkeys(keys))) if keys else None
+            yield Shareable(
+                name, trait, entry.url, since, entry.seen_at, whose_link(entry, is_page=name == "page_reused")
+            )
     stored = token.token
     if stored.fingerprints and stored.stored_at:
         # An IPFS id has two spellings, and the last is the one that every token with that image has.
@@ -84,7 +93,10 @@ def shareables(token: TokenFacts) -> Iterator[Shareable]:
     for mark in stored.marks:
         kind, _, value = mark.partition(":")
         for name, prefix in _OF_MARKS.get(f"{kind}:", ()):
-            yield Shareable(name, Trait((prefix + value,), MARKS), None, token.launched_at, stored.stored_at or EVER)
+            whose = Whose.SIGNED if name in _OF_WALLET else Whose.OWN
+            yield Shareable(
+                name, Trait((prefix + value,), MARKS), None, token.launched_at, stored.stored_at or EVER, whose
+            )
 
 
 def traits_of(entry: EntryFacts) -> Iterator[tuple[str, list[str]]]:
@@ -157,7 +169,11 @@ def had_before(token: Token, trait: Trait, before: datetime) -> bool:
 
 def signals(token: TokenFacts, own: Iterable[Shareable], earlier: Mapping[Question, Earlier]) -> Iterator[Signal]:
     for each in own:
-        count, first = earlier[each.trait, each.since] if each.trait and each.since else (None, ())
+        count, first, launchers = earlier[each.trait, each.since] if each.trait and each.since else (None, (), ())
         if count and each.trait and each.since and had_before(token.token, each.trait, each.since):
+            launchers = [
+                launcher for address, launcher in zip(first, launchers, strict=True) if address != token.address
+            ]
             count, first = count - 1, [address for address in first if address != token.address]
-        yield Signal(each.name, each.entry_url, count, first[:MAX_EVIDENCE], each.observed_at, each.subject)
+        shared_by = (CROWD if is_crowd(each.whose, launchers[:MAX_EVIDENCE]) else FEW) if count else None
+        yield Signal(each.name, each.entry_url, count, first[:MAX_EVIDENCE], each.observed_at, each.subject, shared_by)

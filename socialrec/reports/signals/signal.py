@@ -20,6 +20,8 @@ class Signal:
     observed_at: datetime
     subject: str | None = None
     """The id of what it is about: an object, a target, an image, a site or a tracker."""
+    shared_by: str | None = None
+    """For reuse above zero: `few`, so that it may be a launcher's own, or a `crowd`, which says nothing of one."""
 
 
 @attrs.frozen
