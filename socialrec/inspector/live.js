@@ -2,22 +2,23 @@ const list = document.querySelector("#rows");
 const filters = document.querySelector("#filters");
 const state = document.querySelector("#state");
 const KEPT = 1000;
-const waiting = new Set();
-let hasChanges = false;
+const AT_ONCE = +list.dataset.atOnce;
+const waiting = { launch: new Set(), change: new Set() };
 let connection = "Connecting";
 
 function filter() {
   const chosen = new FormData(filters);
   const words = chosen.get("text").toLowerCase().split(/\s+/).filter(Boolean).map((word) => word.replace(/^[@$]/, ""));
-  const tags = [chosen.get("show"), ...chosen.getAll("only")].filter(Boolean);
+  const [show, only] = [chosen.get("show"), chosen.getAll("only")];
   let shown = 0;
   for (const row of list.children) {
     const own = row.dataset.tags.split(" ");
     const text = `${row.textContent} ${row.dataset.text}`.toLowerCase();
-    row.hidden = !(tags.every((tag) => own.includes(tag)) && words.every((word) => text.includes(word)));
+    const isWanted = (!show || own.includes(show)) && (show === "change" || only.every((tag) => own.includes(tag)));
+    row.hidden = !(isWanted && words.every((word) => text.includes(word)));
     shown += !row.hidden;
   }
-  const held = filters.paused.checked ? `Paused, ${waiting.size} waiting` : connection;
+  const held = filters.paused.checked ? `Paused, ${waiting.launch.size + waiting.change.size} waiting` : connection;
   state.textContent = `${held} · ${shown} of ${list.children.length} shown`;
   state.dataset.state = held;
 }
@@ -41,19 +42,20 @@ function add(html) {
 }
 
 async function catchUp() {
-  if (!filters.paused.checked && (waiting.size || hasChanges)) {
-    const addresses = [...waiting].slice(0, +list.dataset.atOnce);
+  const addresses = [...waiting.launch].slice(0, AT_ONCE);
+  const [change] = waiting.change;
+  if (!filters.paused.checked && (addresses.length || change)) {
     const query = new URLSearchParams(addresses.map((address) => ["address", address]));
-    if (hasChanges) query.set("changes", "1");
-    hasChanges = false;
+    const changes = [...waiting.change].filter((id) => id >= change && id < change + AT_ONCE);
+    if (change) query.set("change", change);
     try {
       const reply = await fetch(`${location.origin}/live/rows?${query}`);
       if (!reply.ok) throw new Error(reply.status);
       add(await reply.text());
-      addresses.forEach((address) => waiting.delete(address));
+      addresses.forEach((address) => waiting.launch.delete(address));
+      changes.forEach((id) => waiting.change.delete(id));
       if (connection === "Behind") connection = "Live";
     } catch {
-      hasChanges ||= query.has("changes");
       if (connection === "Live") connection = "Behind";
     }
   }
@@ -63,17 +65,18 @@ async function catchUp() {
 
 function listen() {
   // The replay covers what came between the page and the connection.
-  const stream = new EventSource(`${location.origin}/v1/stream?last=${list.dataset.atOnce}`);
+  const stream = new EventSource(`${location.origin}/v1/stream?last=10`);
   stream.onopen = () => (connection = "Live");
   stream.onerror = () => {
     connection = "Not connected, trying again";
     if (stream.readyState === EventSource.CLOSED) setTimeout(listen, 5000);
   };
-  stream.addEventListener("launch", (event) => {
-    waiting.add(JSON.parse(event.data).address);
-    if (waiting.size > KEPT) waiting.delete(waiting.values().next().value);
-  });
-  stream.addEventListener("change", () => (hasChanges = true));
+  for (const [type, field] of [["launch", "address"], ["change", "id"]]) {
+    stream.addEventListener(type, (event) => {
+      const own = waiting[type].add(JSON.parse(event.data)[field]);
+      if (own.size > KEPT) own.delete(own.values().next().value);
+    });
+  }
 }
 
 for (const [name, value] of new URLSearchParams(location.search)) {

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, Response
 
 from socialrec.jsonable import to_json
 from socialrec.platforms import label_of
-from socialrec.reports import signals, words
+from socialrec.reports import changes, signals, words
 from socialrec.reports.related import CAVEAT
 from socialrec.reports.sharing import MAX_EVIDENCE
 from socialrec.reports.signals import reuse
@@ -97,6 +97,7 @@ class Renderer:
             "kind": words.kind_words,
             "status": words.status_words,
             "reason": words.reason_words,
+            "change": changes.in_words,
             "bare": without_scheme,
             "with_code": _with_code,
             "who_path": who_path,

@@ -16,14 +16,14 @@ from socialrec.store.tokens import read_tokens
 
 
 @attrs.frozen
-class Launch:
+class Brief:
     token: TokenFacts
     headline: Headline
     """A count above MAX_EVIDENCE means only that there are more than that."""
 
 
-async def in_brief(database: Database, addresses: Collection[str]) -> list[Launch]:
+async def in_brief(database: Database, addresses: Collection[str]) -> list[Brief]:
     stored = list((await read_tokens(database, addresses)).values())
     tokens = await read_facts(database, stored, histories=partial(recent_histories, database))
     signals = await signals_of(tokens, partial(count_first, database))
-    return [Launch(token, headline(token, own)) for token, own in zip(tokens, signals, strict=True)]
+    return [Brief(token, headline(token, own)) for token, own in zip(tokens, signals, strict=True)]

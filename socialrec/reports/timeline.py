@@ -9,6 +9,7 @@ from socialrec.model import Observation, Status
 from socialrec.model.observations import reply_id_of
 from socialrec.model.profiles import profile_target
 from socialrec.platforms.walking import WHOLE_BUNDLE, replay
+from socialrec.reports.changes import Change, ChangeKind, changes
 from socialrec.reports.facts import EntryFacts, TokenFacts
 from socialrec.reports.seen import Difference, Seen, differences, objects_in
 from socialrec.store import Database
@@ -38,12 +39,14 @@ class Look:
 class Moment:
     at: datetime
     what: str
-    """`launched`, `graduated`, `profile`, `added` or `look`."""
+    """`launched`, `graduated`, `profile`, `added`, `look` or `change`."""
     url: str | None = None
     looks: list[Look] = attrs.field(factory=list)
     """The first, and then those that found the same but for counters."""
     differences: Sequence[Difference] = ()
     """From the last look that read it."""
+    change: Change | None = None
+    """One that these looks do not show, such as a rename that was seen on another post."""
 
 
 @attrs.frozen
@@ -72,6 +75,12 @@ async def timeline(database: Database, token: TokenFacts) -> Timeline:
         moments.append(Moment(told[0].at, "profile", looks=told))
     for entry in token.entries:
         moments += _of_entry(entry, observations, bodies)
+    shown = {moment.at for moment in moments}
+    moments += [
+        Moment(each.at, "change", change=each)
+        async for each in changes(database, address=token.address)
+        if each.at not in shown and each.kind not in (ChangeKind.LINK_ADDED, ChangeKind.GRADUATED)
+    ][-LOOKS:]
     cut = [url for url, id in targets.items() if len(latest[id]) == LOOKS]
     return Timeline(sorted(moments, key=lambda moment: moment.at), cut)
 

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from socialrec.sandbox.facts import Domain, Page, TelegramChat, Token, Tweet, XUser
+from socialrec.sandbox.providers import chain_bytes
 from tests.support.reading import LAUNCH, launch
 from tests.support.world import new_address, token
 
@@ -15,7 +16,7 @@ SITE_BODY = "<title>Frog</title><script>alert(2)</script><p>Buy the frog</p>"
 
 async def record_scene(world):
     await world.sandbox.reset(plain=True)
-    long, wallet = "W" * 400, new_address()
+    long, wallet = "W" * 400, chain_bytes.wallet("frog")
     await world.sandbox.script(
         XUser("frog", user_id="5433", bio="first bio", followers=90),
         TelegramChat("pond", followers=90),
@@ -34,6 +35,7 @@ async def record_scene(world):
     hero = launch(600, ACCOUNT, "https://x.com/pumpdotfun", SITE, symbol="FROG", creator=wallet)
     many = [launch(minute, f"https://www.bbc.com/news/{minute % 2}", symbol="USOH") for minute in range(117)]
     texts = {"symbol": HOSTILE, "name": HOSTILE, "description": HOSTILE, "image": "https://odd.com/a.png"}
+    texts["creator"] = new_address()
     odd = [launch(minute, POST, "https://x.com/ann", "https://t.me/odd", ODD_SITE, **texts) for minute in (700, 701)]
     others = [launch(1, CHAT, symbol="POND"), launch(2, "https://x.com/pumpdotfun"), launch(3, "https://x.com/banned")]
     await world.record(first.id, hero, *many, *odd, *others, budget=1, budget_name=HOSTILE)
@@ -58,5 +60,6 @@ async def record_scene(world):
         "wallet": wallet,
         "many": [row["address"] for row in many],
         "odd": odd[-1]["address"],
+        "odd_wallet": texts["creator"],
         "after_unread": [(earlier[state]["address"], later[state]["address"]) for state in later],
     }

@@ -1,15 +1,19 @@
 """The inspector in headless Chromium, at desktop and phone widths in both themes."""
 
 import gzip
+import itertools
+import re
 from urllib.parse import quote
 
 import pytest
+from playwright.sync_api import expect
 
-from tests.inspector.scene import HOSTILE, ODD_SITE, SITE_BODY
+from tests.inspector.scene import API_TOKEN, HOSTILE, ODD_SITE, SITE_BODY
 from tests.support.world import new_address
 
 pytestmark = pytest.mark.xdist_group("inspector")
 
+NUMBERS = itertools.count()
 SOUNDNESS = """() => {
   document.querySelectorAll("details").forEach((each) => (each.open = true));
   const links = [...document.querySelectorAll("a[href]")].map((each) => [each.getAttribute("href"), each.rel]);
@@ -93,6 +97,38 @@ def test_hostile_text_stays_text(site, page):
         assert "onerror" in read(page)
 
 
+def test_the_live_page_adds_launches_and_changes_as_they_come_and_filters_them(site, page):
+    page.goto("/live?only=seen")
+    expect(page.locator("#state")).to_contain_text("Live", timeout=20_000)
+    assert "Site gone: https://frog.com/" in page.text_content("#rows") and "Site gone" not in read(page)
+    handle, address, now = f"new{next(NUMBERS)}", new_address(), site.world.clock()
+    row = {
+        "address": address,
+        "symbol": HOSTILE,
+        "created_at": now.isoformat(),
+        "creator": site.odd_wallet,
+        "links": [],
+    }
+
+    def record(**changes):
+        headers = {"Authorization": f"Bearer {API_TOKEN}"}
+        assert page.request.post("/v1/social-record-test", data=row | changes, headers=headers).ok
+
+    page.check("[name=paused]")
+    record()
+    expect(page.locator("#state")).to_contain_text(re.compile(r"Paused, [1-9]"), timeout=20_000)
+    assert page.locator(f"#launch-{address}").count() == 0
+    page.uncheck("[name=paused]")
+    assert re.search(r"wallet: \d earlier", read(page, f"#launch-{address}:visible"))
+
+    record(links=[f"https://t.me/{handle}_chat"])
+    page.select_option("[name=show]", "change")
+    page.fill("[name=text]", f"@{handle}")
+    assert f"Link added: https://t.me/{handle}_chat" in read(page, "#rows > li:visible")
+    assert page.locator("#rows > li:visible").count() == 1
+    assert page.url.endswith(f"/live?text=%40{handle}&show=change&only=seen")
+
+
 def test_whatever_is_pasted_leads_to_its_page_with_no_script(site, scriptless):
     page, hero = scriptless, site.hero
     page.goto("/")
@@ -139,7 +175,7 @@ def test_every_link_of_a_tokens_page_works_and_a_wrong_path_gets_its_status(site
     page = scriptless
     page.goto(f"/token/{site.odd}")
     paths = {link.get_attribute("href") for link in page.locator("[href^='/links']").all()}
-    assert len(paths) == 7
+    assert len(paths) == 8
     assert [path for path in paths if site.odd not in page.request.get(path).text()] == []
     expected = {"/links?url=junk": 400, "/links": 400, "/search?q=a&page=0": 400, "/status?status=x": 400}
     expected |= {"/token/%00%ff": 404, "/reply/%ff/0": 404, "/token/x/evidence": 404}

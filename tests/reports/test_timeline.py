@@ -22,6 +22,7 @@ async def test_the_met_look_and_the_last_reading_outlast_a_long_run_of_later_loo
     met, gone = (moment.looks for moment in found.moments if moment.looks)
     assert ([(look.is_met, look.seen.text) for look in met], found.cut) == ([(True, "first")], [CHAT])
     assert [look.status for look in gone] == ["not_found"] * timelines.LOOKS
+    assert next(moment.change.after for moment in found.moments if moment.change) == {"description": "second"}
     changes = (await report_of(world, row)).entries[0].changes
     assert {change.field: change.after for change in changes}.items() >= {
         "status": "not_found",

@@ -6,6 +6,7 @@ import pytest
 
 from socialrec import InputError, open_reader
 from socialrec.sandbox.facts import Page, ShortLink, Token, Tweet, XUser
+from socialrec.sandbox.providers import chain_bytes
 from tests.support.reading import LAUNCH, launch
 from tests.support.world import new_address, token
 
@@ -68,7 +69,7 @@ async def test_a_host_finds_its_pages_and_a_handle_both_of_its_platforms(world):
 
 
 async def test_a_wallet_and_a_symbol_give_their_tokens_and_outcomes(world):
-    wallet = new_address()
+    wallet = chain_bytes.wallet("frog")
     addresses = [new_address() for _ in range(3)]
     on_chain = zip(addresses, (True, False), strict=False)
     await world.sandbox.script(
