@@ -71,11 +71,13 @@ def main():
         chance = true / math.comb(len(wallets), 2)
         print(f"{path.name}: {len(wallets):,} tokens, {true:,} pairs of one wallet, {chance:.3%} of all pairs")
         scores = {name: score(pairs, wallets) for name, pairs in methods.items() if pairs}
+        any_hits, any_pairs, _, any_by_token = scores["shares any link"]
         for name, (hits, pairs, tokens, by_token) in scores.items():
+            rate = hits / pairs
             print(
-                f"  {name:<28}pairs: {hits:>4} of {pairs:>5,} = {hits / pairs:>5.1%},"
-                f" {hits / pairs / chance:>3.0f} x chance;"
-                f"  by token, of {tokens:>5,}: {by_token:>5.1%}, {by_token / chance:>3.0f} x chance"
+                f"  {name:<28}{hits:>5} of {pairs:>5,} pairs: {rate / chance:>3.0f} x chance,"
+                f" {rate * any_pairs / any_hits:.2f} x any link;"
+                f"  by token, of {tokens:>5,}: {by_token:>5.1%}, {by_token / any_by_token:.2f} x any link"
             )
 
 

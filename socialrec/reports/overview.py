@@ -100,7 +100,7 @@ def why_unfinished(wait: Wait) -> tuple[str, str]:
     if status is None:
         return "Its own profile is still to be read", "`socialrec retry` asks the chain and the upstreams again."
     if status == Status.ERROR:
-        return "A look-up failed", "It is tried again within the hour, five times at most."
+        return "A look-up failed", "It is tried again later, a few times."
     if reason == Hold.BUDGET:
         if budget:
             return f"The cap of the job {budget} is spent", "Run that job again with a larger `--budget`."

@@ -80,6 +80,7 @@ def test_the_overview_says_what_is_unfinished_and_why_and_leads_to_those_tokens(
     assert "The daily cap is spent" in read(page, "#unfinished")
     assert "of a daily cap of $0.001" in page.inner_text(".figures")
     assert "_" not in page.inner_text("#statuses") and "bbc.com/news/0" in page.inner_text("#reused")
+    assert "of $1.00" in page.inner_text("#spend") and "from the daily budget of $0.001" in page.text_content(".chart")
     page.click("#unfinished li a")
     assert "not read yet a budget's cap was reached" in read(page)
     assert listed(page) == [site.after_unread[0][0]]
