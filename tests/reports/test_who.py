@@ -70,7 +70,7 @@ async def test_a_host_finds_its_pages_and_a_handle_both_of_its_platforms(world):
 
 async def test_a_wallet_and_a_symbol_give_their_tokens_and_outcomes(world):
     wallet = chain_bytes.wallet("frog")
-    addresses = [new_address() for _ in range(3)]
+    addresses = sorted(new_address() for _ in range(3))
     on_chain = zip(addresses, (True, False), strict=False)
     await world.sandbox.script(
         *(Token(id, symbol="$Frog", created_at=LAUNCH, creator=wallet, graduated=ended) for id, ended in on_chain)
