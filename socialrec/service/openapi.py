@@ -14,6 +14,7 @@ from starlette.routing import Route
 
 from socialrec.api.operation import REOPENABLE
 from socialrec.model import Document
+from socialrec.reports.related import RelatedReport
 from socialrec.reports.token import TokenReport
 from socialrec.reports.who import WhoReport
 from socialrec.service import stream
@@ -66,11 +67,17 @@ OPERATIONS = {
         TokenReport,
         given={"as_of": _told(str, "A span such as 5m, a time, or now.")},
     ),
+    "/v1/tokens/{address}/related": Operation(
+        "related",
+        "The tokens that share a wallet, links or more with a token, strongest first",
+        RelatedReport,
+        given={"limit": _PAGE["limit"]},
+    ),
     "/v1/who": Operation(
         "who",
         "The tokens that link a target, however they spelled it",
         WhoReport,
-        given={"url": _told(str, "A link, an image's URL or a wallet.")} | _PAGE,
+        given={"url": _told(str, "A link, a host, @name, $SYMBOL, an image's URL or a wallet.")} | _PAGE,
         required=("url",),
     ),
     stream.PATH: Operation(

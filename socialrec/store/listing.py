@@ -86,7 +86,7 @@ async def page_of(
         if (start := max(start, 0)) >= (end := min(end, len(times))):
             return []
         first, last = times[start], times[end - 1]
-        rows = sorted([*await _rows(database, choice, first, last), *(o for o in others if first <= o.at <= last)])
+        rows = sorted([*await _rows(database, choice, times[start:end]), *(o for o in others if first <= o.at <= last)])
         return rows[start - bisect.bisect_left(times, first) :][: end - start]
 
     async def page() -> list[_Row]:
@@ -132,18 +132,20 @@ async def _others(database: Database, choice: Choice) -> list[_Row]:
     return await _find(database, choice, query) if choice.others else []
 
 
-async def _rows(database: Database, choice: Choice, first: int, last: int) -> list[_Row]:
-    periods: list[Document | None] = [None] if last == _UNDATED else []
-    if first != _UNDATED:
-        periods.append({"$gte": _time(first)} | ({} if last == _UNDATED else {"$lte": _time(last)}))
-    # Left to itself, the planner may take the index of launches, and read every token of the period.
-    found = await together(
-        *(
-            partial(_find, database, choice, test | {LAUNCH: period}, [(field, 1) for field in (*test, LAUNCH)])
-            for test in choice.indexed
-            for period in periods
-        )
-    )
+async def _rows(database: Database, choice: Choice, times: Sequence[int]) -> list[_Row]:
+    """Those of the indexed tests at these times, which follow each other."""
+    dated = sorted({_time(at) for at in times if at != _UNDATED})
+    queries: list[tuple[Document, Sort]] = []
+    for test in choice.indexed:
+        # Left to itself, the planner may take the index of launches, and read every token of the period.
+        [(field, keys)], index = test.items(), [(name, 1) for name in (*test, LAUNCH)]
+        if times[-1] == _UNDATED:
+            queries.append((test | {LAUNCH: None}, index))
+        if dated and isinstance(keys, dict) and "$regex" in keys:  # A range of keys is in no order of time.
+            queries.append(({field: keys, LAUNCH: {"$in": dated}}, [(LAUNCH, 1)]))
+        elif dated:
+            queries.append((test | {LAUNCH: {"$gte": dated[0], "$lte": dated[-1]}}, index))
+    found = await together(*(partial(_find, database, choice, *each) for each in queries))
     return list({row.address: row for rows in found for row in rows}.values())
 
 
