@@ -249,7 +249,9 @@ async def measure_reads(db, settings, copies, runs):
             "page: token, shared": partial(page, f"/token/{hot}"),
             "page: links, shared": partial(page, f"/links?url={HOT_TWEET}"),
             "page: token, busy wallet": partial(page, f"/token/{busy}"),
-            "page: links, last page": partial(page, f"/links?url={HOT_TWEET}&page={SHARERS * copies // PAGE}"),
+            "page: links, last page": partial(
+                page, f"/links?url={HOT_TWEET}&page={math.ceil(SHARERS * copies / PAGE)}"
+            ),
             "page: account": partial(page, "/links?url=@launchpad"),
             "page: wallet": partial(page, f"/links?url={HOT_WALLET}"),
             "page: newspaper": partial(page, "/links?url=bbc.com"),

@@ -23,7 +23,7 @@ from socialrec.store.sharing import Listed, Trait, among_latest, list_latest
 from socialrec.store.standing import Wait, tally_waits
 from socialrec.store.tokens import count_tokens, read_tokens
 
-WINDOW = 5_000
+WINDOW = 2_000
 """Statuses and reuse are told for this many of the latest launches, so the time does not grow with the store."""
 DAYS = 30
 
