@@ -6,7 +6,7 @@ from socialrec.net.errors import BrokenReply, NoLastChunk, TooLarge
 from socialrec.net.inflaters import ERRORS, INFLATERS
 
 ACCEPT_ENCODING = b"gzip, deflate, br, zstd"
-LARGE_BYTES = 128 * 1024
+LARGE_BYTES = 64 * 1024
 WhenLarge = Callable[[], Awaitable[None]]
 _COMPRESSED = frozenset({*INFLATERS, "compress"})
 
