@@ -24,6 +24,7 @@ from socialrec.reports.sharing import Counter, count_each
 from socialrec.reports.signals import Signal, signals_of
 from socialrec.reports.signals.combining import by_name, combined
 from socialrec.store import Database
+from socialrec.store.looks import recent_histories
 
 RECENT = timedelta(days=1)
 _EVENTS = (LAUNCH, *ChangeKind)
@@ -142,7 +143,7 @@ async def matches(
 ) -> list[tuple[Checked, Token]]:
     followed = [
         (token, own)
-        for token in await read_facts(database, tokens)
+        for token in await read_facts(database, tokens, histories=partial(recent_histories, database))
         if (own := [rule for rule in rules if rule.follows(token)])
     ]
     names = {name for _, own in followed for rule in own for name in rule.conditions}

@@ -19,11 +19,12 @@ from socialrec.model import Document, Status, Token
 from socialrec.model.changes import Change
 from socialrec.reports.reading import read_facts
 from socialrec.reports.sharing import Timelines, count_each
-from socialrec.reports.signals import KINDS, signals_of
+from socialrec.reports.signals import signals_of, stands_out
 from socialrec.reports.signals.combining import Value, values_of
 from socialrec.store import Database
 from socialrec.store.changes import changes_after, last_change_id
 from socialrec.store.finished import finished_after, last_finished
+from socialrec.store.looks import recent_histories
 from socialrec.store.tokens import read_tokens
 
 _PAGE = 200
@@ -49,6 +50,8 @@ class Launch:
     at: datetime | None
     links: Sequence[LaunchLink]
     signals: Mapping[str, Value]
+    stands_out: Sequence[str]
+    """The names of the signals that are worth attention. What a crowd shares is not."""
 
 
 class Position(NamedTuple):
@@ -62,7 +65,7 @@ class Position(NamedTuple):
 
 
 async def launches_of(database: Database, tokens: Sequence[Token]) -> list[Launch]:
-    facts = await read_facts(database, tokens)
+    facts = await read_facts(database, tokens, histories=partial(recent_histories, database))
     signals = await signals_of(facts, partial(count_each, database) if len(tokens) <= _FEW else Timelines(database))
     return [
         Launch(
@@ -73,6 +76,7 @@ async def launches_of(database: Database, tokens: Sequence[Token]) -> list[Launc
             at=token.first_recorded_at or token.recorded_at,
             links=[LaunchLink(entry.url, entry.status) for entry in token.entries],
             signals=values_of(own),
+            stands_out=list(dict.fromkeys(each.name for each in own if stands_out(each))),
         )
         for token, own in zip(tokens, signals, strict=True)
     ]
@@ -83,7 +87,7 @@ def signals_in_words(launch: Launch, also: Collection[str] = ()) -> str:
     return ", ".join(
         name if value is True else f"{name} {value}"
         for name, value in launch.signals.items()
-        if name in also or (value and KINDS[name].stands_out)
+        if name in also or name in launch.stands_out
     )
 
 
