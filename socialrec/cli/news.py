@@ -1,5 +1,8 @@
 """Prints finished tokens and changes, a line each."""
 
+import select
+import sys
+
 import click
 import trio
 
@@ -8,6 +11,8 @@ from socialrec.jsonable import to_json
 from socialrec.reports.changes import Change, concerning, in_words
 from socialrec.reports.news import Launch, News, as_document, signals_in_words
 from socialrec.reports.words import counted, shortened
+
+_FULL_PIPE_SECONDS = 0.1
 
 
 def line_of(item: Launch | Change, *, as_json: bool, dated: bool = False) -> str:
@@ -24,6 +29,8 @@ def line_of(item: Launch | Change, *, as_json: bool, dated: bool = False) -> str
 
 async def print_news(news: News, *, as_json: bool, dated: bool = False) -> None:
     """Until cancelled. A pipe that nobody reads holds up nothing else."""
-    async for item in news:
-        line = line_of(item, as_json=as_json, dated=dated)
-        await trio.to_thread.run_sync(click.echo, line, abandon_on_cancel=True)
+    while True:
+        if select.select([], [sys.stdout], [], 0)[1]:
+            click.echo(line_of(await anext(news), as_json=as_json, dated=dated))
+        else:
+            await trio.sleep(_FULL_PIPE_SECONDS)

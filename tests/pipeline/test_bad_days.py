@@ -308,12 +308,3 @@ async def test_a_dead_short_link_is_believed_after_a_probe_of_the_web(world):
     await world.sandbox.script(ShortLink("https://bit.ly/dead", state="gone"))
     entry = await world.entry_for("https://bit.ly/dead")
     assert entry["status"] == "not_found" and await world.calls("web") == 1
-
-
-async def test_a_home_pages_registration_does_not_wait_for_the_page(world):
-    await world.sandbox.fail("web", "hang")
-    async with world.recorder() as recorder:
-        await recorder.submit(token("https://invented-coin-1.com/"))
-        await eventually(lambda: world.observations("rdap:invented-coin-1.com"))
-        await world.sandbox.heal()
-    assert await world.calls("rdap") == 1

@@ -188,7 +188,8 @@ async def test_a_cancelled_record_still_stores_and_finishes_its_token(world):
 
 async def test_live_tokens_are_served_in_the_order_in_which_they_came(world):
     await world.sandbox.configure(log=True)
-    async with world.recorder(rate_scale=1, x_api_key=None, rates={"fxtwitter": 50}) as recorder:
+    # At a higher rate several permits may be used in one step, and their requests then race.
+    async with world.recorder(rate_scale=1, x_api_key=None, rates={"fxtwitter": 10}) as recorder:
         for number in range(20):
             await recorder.submit(token(profile(number)))
     assert [request.ids[0] for request in await world.sandbox.log()] == [f"user_{number}" for number in range(20)]

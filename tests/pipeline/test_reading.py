@@ -17,6 +17,11 @@ from tests.support.urls import channel, site
 from tests.support.world import eventually, token
 
 
+@pytest.fixture(autouse=True)
+def spare_cores(monkeypatch):
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 4)
+
+
 async def test_a_large_page_is_read_off_the_event_loop_and_a_small_run_starts_no_process(nursery):
     pages = PageReaders(2, nursery)
     assert await pages.run(10_000, threading.get_ident) == threading.get_ident()
@@ -24,7 +29,6 @@ async def test_a_large_page_is_read_off_the_event_loop_and_a_small_run_starts_no
     assert not nursery.child_tasks
 
 
-@pytest.mark.skipif(os.process_cpu_count() < 2, reason="there is no spare core")
 async def test_what_a_helper_fails_to_read_is_read_here(nursery):
     async def other_process():
         return (pid := await pages.run(1, os.getpid)) != os.getpid() and pid

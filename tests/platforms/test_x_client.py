@@ -138,7 +138,8 @@ def test_without_a_key_only_communities_need_one():
     assert (free.name, paid.missing_key, paid.read_rate) == ("fxtwitter", "x_api_key", None)
     priced = {kind for kind in ("x_tweet", "x_profile", "x_community") if route_of(FREE, kind).price}
     assert priced == {"x_community"}
-    assert [(one.name, one.missing_key) for one in PAID] == [("twitterapi", None)]
+    assert [(one.name, one.missing_key) for one in PAID] == [("twitterapi", None), ("fxtwitter", None)]
+    assert route_of(PAID, "x_tweet").price
     assert "the-key" not in repr(PAID)
 
 

@@ -24,13 +24,15 @@ _BUSY_SECONDS, _WINDOW_SECONDS = 0.15, 2
 _BYTES_AHEAD = 4 * 2**20
 """Sent to one helper and not answered. With more the recorder's own core is the quicker."""
 _PIPE_BYTES = 2**20
+_CORES_IN_USE = 2
+"""By the recorder and by MongoDB. With only these, a helper was measured to gain nothing."""
 
 
 class PageReaders:
     """A helper only makes things quicker: what it fails to read, for whatever reason, is read here."""
 
     def __init__(self, most_helpers: int, nursery: trio.Nursery) -> None:
-        self._startable = min(most_helpers, (os.process_cpu_count() or 1) - 1)
+        self._startable = min(most_helpers, (os.process_cpu_count() or 1) - _CORES_IN_USE)
         self._nursery = nursery
         self._threads = trio.CapacityLimiter(_THREADS)
         self._helpers: list[_Helper] = []

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from socialrec.model import Bundle, Document, Hold, Observation, Placed, Result, Row, Status, Target, utc_now
+from socialrec.model import Bundle, Document, Hold, Observation, Placed, Result, Row, Status, Target
 from socialrec.model.status import NOT_TRIED, UNSETTLED
 from socialrec.platforms import rows
 from socialrec.platforms.contract import Ask, Link
@@ -33,14 +33,13 @@ def gather(link: Link, ask: Ask, settings: Settings) -> Bundle | None:
     if kind in UNREAD:
         return Bundle(Status.UNSUPPORTED, kind)
 
-    page, domain = ask(target), own_domain(host) if kind == SITE else None
+    page = ask(target)
     if page is None:
-        if domain and target.key == host:  # A home page needs it whatever it turns out to be.
-            _registration(domain, ask, utc_now())
         return None
     if page.result.redirect or (page.result.status is Status.PENDING and page.result.reason == Hold.OUTAGE):
         return bundle_without_rows(page)
 
+    domain = own_domain(host) if kind == SITE else None
     asked: dict[str, Observation | None] = {"page": page}
     if domain:
         asked["rdap"] = _registration(domain, ask, page.observed_at)
