@@ -43,6 +43,7 @@ _FIRST_PLACE_SECONDS = 3
 _LONGEST_GAP = 24 * 3600
 _STILL_LIVE = 120
 _TRIES = 10
+_QUIET_SECONDS = 3600
 
 
 class _Frame(NamedTuple):
@@ -73,8 +74,10 @@ class Watch:
             async with trio.open_nursery() as nursery:
                 for task in (self._listen, self._store_frames, self._fetch_cut_short, self._check_history):
                     nursery.start_soon(task)
+                quiet_until = -math.inf
                 async for launches in self._upstreams.latest():
-                    if launches.gap:
+                    if launches.gap and quiet_until <= trio.current_time():
+                        quiet_until = trio.current_time() + _QUIET_SECONDS
                         log.info("Jupiter's list has a gap, so launches that are not pump.fun's may have been missed.")
                     await self._engine.accept(self._live, launches)
 

@@ -9,7 +9,7 @@ from actors import together
 from socialrec.model import Document, Status
 from socialrec.model.changes import MAX_ADDRESSES, Change, ChangeKind, Noticed
 from socialrec.store.database import Database, Query
-from socialrec.store.schema import LAUNCH
+from socialrec.store.schema import LATE_TRAITS, LAUNCH, TRAITS
 
 
 def to_change(stored: Document) -> Change:
@@ -64,17 +64,9 @@ async def _unreported(database: Database, noticed: Sequence[Noticed]) -> list[No
 async def _document(database: Database, noticed: Noticed) -> Document | None:
     url, count, addresses = noticed.url, 1, [noticed.address]
     if noticed.traits:
-        # A token whose first look is what shows the change never knew it otherwise.
-        keys = {"$in": noticed.traits}
-        knew = {"status": {"$ne": Status.PENDING.value}, "stored_at": {"$lte": noticed.at}}
-        query = {
-            "$or": [{"social_urls": {"$elemMatch": {field: keys} | knew}} for field in ("traits", "late_traits.key")]
-        }
-        fields = dict.fromkeys(("social_urls.url", "social_urls.traits", "social_urls.late_traits"), 1)
-        tokens = await database.find("tokens", query, fields, sort=[(LAUNCH, -1)], limit=MAX_ADDRESSES)
+        count, tokens = await _concerned(database, noticed)
         if not tokens:
             return None
-        count = len(tokens) if len(tokens) < MAX_ADDRESSES else await database.count("tokens", query)
         url, addresses = url or _url_with(noticed.traits, tokens), [token["_id"] for token in tokens]
     return {
         "kind": noticed.kind.value,
@@ -86,6 +78,23 @@ async def _document(database: Database, noticed: Noticed) -> Document | None:
         "token_count": count,
         "addresses": addresses,
     }
+
+
+async def _concerned(database: Database, noticed: Noticed) -> tuple[int, list[Document]]:
+    """How many, and the latest. A token whose first look is what shows the change never knew it otherwise."""
+    keys = {"$in": noticed.traits}
+    knew = {"status": {"$ne": Status.PENDING.value}, "stored_at": {"$lte": noticed.at}}
+    has_key = {"$or": [{field.removeprefix("social_urls."): keys} for field in (TRAITS, LATE_TRAITS)]}
+    # The sort stands apart, or the server would go through all tokens in the order of their launch.
+    latest = [{"$sort": {LAUNCH: -1}}, {"$limit": MAX_ADDRESSES}]
+    stages: list[Document] = [
+        {"$match": {"$or": [{TRAITS: keys}, {LATE_TRAITS: keys}]}},
+        {"$match": {"social_urls": {"$elemMatch": knew | has_key}}},
+        {"$project": dict.fromkeys((LAUNCH, "social_urls.url", TRAITS, LATE_TRAITS), 1)},
+        {"$facet": {"total": [{"$count": "n"}], "latest": latest}},
+    ]
+    [found] = await database.aggregate("tokens", stages)
+    return sum(total["n"] for total in found["total"]), found["latest"]
 
 
 def _url_with(traits: Sequence[str], tokens: Sequence[Document]) -> str:

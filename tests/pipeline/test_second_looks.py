@@ -158,6 +158,17 @@ async def test_a_link_that_goes_live_changes_no_cell_as_the_token_met_it(world):
     assert not (await world.reparse()).entries
 
 
+async def test_a_change_reads_only_the_tokens_that_it_concerns(world):
+    await world.record(row := await launch(world, tweet(1)), *(token(created_at="2025-01-01") for _ in range(50)))
+    await world.sandbox.script(Tweet("1000001", state="gone"))
+    world.db.command("profile", 2)
+    assert (await world.refresh(row)).changes == {"post_deleted": 1}
+    world.db.command("profile", 0)
+    read = [each.get("docsExamined", 0) for each in world.db.system.profile.find({"ns": f"{world.db.name}.tokens"})]
+    world.db.system.profile.drop()
+    assert 0 < max(read) < 10
+
+
 async def test_paid_looks_are_made_only_when_set(world):
     await world.record(await launch(world, "https://www.tiktok.com/@frog"))
     await world.sandbox.script(TikTokUser("frog", bio="Something new"))
