@@ -1,1 +1,1 @@
-"""The library's surface. Its names are exported by `socialrec` itself."""
+"""The library: the recorder, the reader, `plan`, and the operations, timer and watch behind them."""

@@ -1,1 +1,1 @@
-"""RabbitMQ: tokens in, events out, and bulk work between workers. docs/events.md is the contract."""
+"""RabbitMQ: tokens in, events and changes out, and bulk work between workers. docs/events.md is the contract."""

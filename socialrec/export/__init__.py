@@ -1,1 +1,1 @@
-"""Stored data as tables, streamed. docs/export.md lists the columns."""
+"""Stored data as streamed tables, and a token's replies as a WARC file. docs/export.md lists the columns."""

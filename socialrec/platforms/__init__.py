@@ -1,4 +1,4 @@
-"""The registry. Each module named here has a `PLATFORM`; see `socialrec.platforms.contract`."""
+"""Each platform's URL rules and clients. A module in `MODULES` has a `PLATFORM`; see `contract`."""
 
 import functools
 import importlib

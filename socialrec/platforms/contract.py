@@ -166,7 +166,10 @@ class Route:
     """
     reuse: Reuse = Reuse.STABLE
     is_rewritten: Callable[[Observation], bool] = lambda _: True
-    """Whether a launcher may rewrite this for each token. If not, a free NAME is reused like a paid one."""
+    """Whether a launcher may rewrite this for each token.
+
+    If not, a free NAME is reused like a paid one, and a second look does not read an `ok` one again.
+    """
     by_spelling: bool = False
     """Whether a failure under one `Target.url` says nothing about another."""
     misses: Misses = Misses.NEVER
@@ -181,7 +184,11 @@ class Route:
     requests: float = 1
     """For `plan`: how many requests a call makes, on average."""
     seconds: int = 0
-    """For `plan`: how long one request takes, where that and not the rate is the limit."""
+    """How long one request takes, where that and not the rate is the limit.
+
+    It is for `plan`, for the wait after an outage, and to date work that is read back late. A route that has it must
+    `journal` its paid work, since its reply is not stored before it is parsed.
+    """
     expands: bool = False
     """A short link: intake replaces it with its `Result.redirect` before the token is stored."""
     leads_to: Mapping[str, tuple[float, int]] = attrs.field(factory=dict)
@@ -256,7 +263,7 @@ class Platform:
     app_links: Mapping[str, Callable[[str], str | None]] = attrs.field(factory=dict)
     """By scheme, such as `tg`: gives the web URL for what follows `://`."""
     providers: Callable[[Settings], Sequence[Provider]]
-    """Where two have a route for one kind, the first is used."""
+    """Where two have a route for one kind, the first is used, and by second looks the first that is free."""
     gather: Callable[[Link, Ask, Settings], Bundle | None] | None = None
     """Replaces `socialrec.platforms.gather.follow`, for a platform that builds one row from several targets.
 

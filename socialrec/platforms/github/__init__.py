@@ -1,4 +1,4 @@
-"""GitHub."""
+"""GitHub: repositories and their owners, from its REST API."""
 
 from socialrec.platforms.contract import Platform, Role, client_providers
 from socialrec.platforms.github import urls

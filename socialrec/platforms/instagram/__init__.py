@@ -1,4 +1,4 @@
-"""Instagram."""
+"""Instagram: posts and profiles, through Apify."""
 
 import re
 

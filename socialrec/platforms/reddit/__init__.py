@@ -1,4 +1,4 @@
-"""Reddit."""
+"""Reddit: posts, users and subreddits, through Apify."""
 
 from socialrec.platforms.contract import Platform, Role, client_providers
 from socialrec.platforms.reddit import urls

@@ -1,4 +1,4 @@
-"""Telegram."""
+"""Telegram: channels, groups and portals, from the public pages of t.me."""
 
 from socialrec.platforms.contract import Platform, Role, client_providers
 from socialrec.platforms.telegram import urls

@@ -1,4 +1,4 @@
-"""TikTok."""
+"""TikTok: videos and profiles, through Apify."""
 
 import re
 

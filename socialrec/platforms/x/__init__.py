@@ -1,4 +1,4 @@
-"""X, formerly Twitter."""
+"""X: posts, profiles and communities, from twitterapi.io or FxTwitter."""
 
 import re
 

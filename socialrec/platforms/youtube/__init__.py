@@ -1,4 +1,4 @@
-"""YouTube."""
+"""YouTube: videos and channels, from its Data API."""
 
 from socialrec.platforms.contract import Platform, Role, client_providers
 from socialrec.platforms.youtube import urls
