@@ -67,12 +67,13 @@ class Operation:
             await self._feeder.feed(tokens, give)
 
     async def refresh(self, tokens: Tokens) -> None:
-        # A list names its own job. A stream cannot, and goes by the name of its budget.
+        # A list names its own job. A stream cannot, and goes by the name of its budget, if that has one.
         content = (
             hashlib.sha256(repr(tokens).encode(errors="replace")).hexdigest() if isinstance(tokens, Sequence) else ""
         )
-        name = f"refresh {content or self._context.settings.policy.budget_name}"
-        async with self._resumed(name, Job(Way.REFRESH, budget=self._budget)) as job:
+        name = content or self._context.settings.policy.budget_name
+        job = Job(Way.REFRESH, budget=self._budget, since=self._context.clock())
+        async with self._resumed(f"refresh {name}", job) if name else self._running(job):
             await self._feeder.feed(tokens, lambda rows: self._engine.accept(job, Rows(rows)))
 
     async def backfill(self, start: datetime, end: datetime, limit: int | None = None) -> None:

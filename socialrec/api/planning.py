@@ -66,11 +66,11 @@ async def plan(
             rows = [row for row in chunk if not (row.address in seen or seen.add(row.address))]  # type: ignore[func-returns-value]
             stored = await read_tokens(database, [row.address for row in rows]) if database else {}
             bare = [row.address for row in rows if row.links is None and row.address not in stored]
-            read = await _read_profiles(upstream, bare)
+            read, partly_read = await _read_profiles(upstream, bare)
             now, job = clock(), Job(Way.RECORD)
             work: list[tuple[Token, Sequence[Entry], Sequence[Entry]]] = []  # With its stored and its new entries.
-            for row in rows:
-                row = completed(row, read[row.address]) if row.address in read else row
+            for given in rows:
+                row = completed(given, read[given.address]) if given.address in read else given
                 if token := stored.get(row.address):
                     known = known_urls(token)
                     late = [Entry(url, now, added_at=now) for url in urls_of(row)[0] if url not in known]
@@ -81,7 +81,9 @@ async def plan(
                 else:
                     unknown += 1
                 if on_row:
-                    on_row(row)
+                    # `record` takes a row with links as whole and true, and a curve's creator can be anybody.
+                    creator = row.creator if "creator" in row.on_chain else given.creator
+                    on_row(given if row.address in partly_read else attrs.evolve(row, creator=creator))
             for catalog, planner in planners.items():
                 await planner.add(
                     [(each, [*(e for e in old if job.takes(e, now, catalog)), *new]) for each, old, new in work]
@@ -103,8 +105,8 @@ def _needed_keys(settings: Settings) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (service.provider.missing_key for service in keyless.services.values()))))
 
 
-async def _read_profiles(upstreams: Upstreams, addresses: list[str]) -> dict[str, TokenRow]:
-    """A token is left out if it has no links, but may have some in a part that cannot be read."""
+async def _read_profiles(upstreams: Upstreams, addresses: list[str]) -> tuple[dict[str, TokenRow], set[str]]:
+    """Also gives those that may have links in a part that cannot be read. One with no others is left out."""
     rows: dict[str, TokenRow] = {}
     readings = [upstreams.reading(address) for address in addresses]
 
@@ -121,7 +123,7 @@ async def _read_profiles(upstreams: Upstreams, addresses: list[str]) -> dict[str
             if reading.address not in rows:
                 raise UpstreamError(reading.problem)
             del rows[reading.address]
-    return rows
+    return rows, {reading.address for reading in readings if reading.is_in_doubt}
 
 
 async def plan_range(start: datetime, end: datetime, settings: Settings | None = None) -> RangePlan:

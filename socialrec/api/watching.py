@@ -143,13 +143,6 @@ class Watch:
         """The first watch on a database begins at the newest launch."""
         if stored := await read_progress(self._context.database, _PLACE):
             self._place = Signed(**stored)
-            since = self._place.seconds or math.inf
-            if since < (oldest := self._context.clock().timestamp() - _LONGEST_GAP):
-                log.warning(
-                    "Only the last day of the gap is filled. For the rest: socialrec backfill --from %d --to %d",
-                    since,
-                    oldest + 1,
-                )
             return
         with trio.move_on_after(_FIRST_PLACE_SECONDS):
             try:
@@ -184,7 +177,15 @@ class Watch:
             await self._find_place()
             return False
         is_whole, last = True, self._place
+        since, oldest = last.seconds or math.inf, self._context.clock().timestamp() - _LONGEST_GAP
         async for page in pages_since(self._upstreams.node(urgent=True), last, _LONGEST_GAP):
+            if since < oldest:
+                log.warning(
+                    "Only the last day of the gap is filled. For the rest: socialrec backfill --from %d --to %d",
+                    since,
+                    oldest + 1,
+                )
+                since = oldest
             for chunk in batches(page, 20 * TRANSACTIONS_AT_ONCE):
                 done = await self._fill(chunk)
                 for each in chunk:

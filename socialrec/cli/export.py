@@ -50,9 +50,10 @@ def export(
 ) -> None:
     """Write stored data as JSON Lines, CSV or Parquet.
 
-    TABLE is `signals` (the default: a row for each token), `entries` (a flat row for each link), or a
-    collection: tokens, contents, accounts, venues, token_links, metric_series. Tokens and links are filtered by
-    launch time, and the others by observation time. The first two show each token as it met its links.
+    TABLE is `signals` (the default: a row for each token), `entries` (a flat row for each link), `changes`,
+    or a collection: tokens, contents, accounts, venues, token_links, metric_series. Tokens and links are
+    filtered by launch time, and the others by observation time. The first two show each token as it met
+    its links.
     """
 
     chosen, when = format_name or _format_of(output), to_as_of(as_of)

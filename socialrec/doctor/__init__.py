@@ -40,7 +40,7 @@ def live_prices(settings: Settings) -> dict[str, Decimal]:
     for check in provider_checks(Catalog(settings)):
         for trial in check.trials:
             if trial.target and (price := trial.service.route.price):
-                prices[check.finding.name] += price.of(1)
+                prices[check.finding.name] += price.of(1) + trial.service.route.margin
     return {name: to_usd(micro) for name, micro in prices.items()}
 
 

@@ -141,7 +141,9 @@ class Treasury:
 
     def _book(self, id: str) -> StoredBook:
         if id not in self._books:
-            caps = None if id.startswith(job_id("")) else caps_of(self._settings.policy, daily=True)
+            # Another run may store other caps under our job's name, which must not raise ours.
+            policy, is_daily = self._settings.policy, not id.startswith(job_id(""))
+            caps = caps_of(policy, daily=is_daily) if is_daily or id == self.book_id(policy.job) else None
             self._books[id] = StoredBook(self._database, id, self._heartbeat.run, self._heartbeat.live_runs, caps)
         return self._books[id]
 

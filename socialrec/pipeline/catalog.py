@@ -10,6 +10,7 @@ from socialrec.model import Bundle, Consent, Entry, Price, Result, Status, Targe
 from socialrec.platforms import all_platforms
 from socialrec.platforms.contract import Ask, Link, Provider, Route
 from socialrec.platforms.walking import Walk, walk
+from socialrec.platforms.web import hosts
 from socialrec.settings import Settings
 
 PAID_CALLS_OFF = Result(Status.SKIPPED_PAID, "paid_calls_off")
@@ -72,6 +73,7 @@ class Catalog:
         _check_names("rates", settings.rates, providers)
         _check_names("prices", settings.prices, self.services)
         _check_names("batch_sizes", settings.batch_sizes, self.services)
+        _check_names("web_hosts", settings.web_hosts, hosts.KINDS)
 
     def _tuned(self, provider: Provider) -> Provider:
         routes = tuple(self._tuned_route(route) for route in provider.routes)

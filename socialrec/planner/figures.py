@@ -126,7 +126,7 @@ def provider_plans(
         paced = (busiest.get(name, 0) if provider.gate else allowed) / (provider.rate * HEADROOM)
         running = math.ceil(sum(requests.values()) / provider.concurrency) * max(each.route.seconds for each in own)
         cost = sum(batched_cost(service, count) for service, count in counts.items())
-        dearest = sum(most[service.route.kind] * batched_cost(service, 1) for service in own)
+        dearest = sum(most[service.route.kind] * (batched_cost(service, 1) + service.route.margin) for service in own)
         return ProviderPlan(
             lookups=sum(counts.values()),
             requests=sum(requests.values()),

@@ -145,6 +145,9 @@ class Call(Protocol):
     def also(self, target: Target, result: Result) -> None:
         """Keep what the reply gave in full about a target that was not asked for."""
 
+    def withhold(self) -> None:
+        """Store none of the responses so far. They show what only our key may see."""
+
     def slow_down(self, seconds: float) -> None:
         """Send nothing more through this call's gate for a while, though the call itself has its result."""
 

@@ -34,6 +34,7 @@ async def _not_stored(database: Database, address: str) -> HTTPException:
 
 def data_routes(database: Database) -> list[Route]:
     async def one_token(request: Request) -> Response:
+        only(request.query_params, "as_of")
         address, as_of = to_address(request.path_params["address"]), to_as_of(request.query_params.get("as_of"))
         return json_reply(await stored_report(database, address, as_of))
 

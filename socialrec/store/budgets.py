@@ -53,7 +53,7 @@ async def is_finished(database: Database, document: Document, is_alive: Callable
 
 
 class StoredBook:
-    """An `actors.Book`. A job's caps are stored with it; the caps of a day are each process's own."""
+    """An `actors.Book`. Without `caps`, those that are stored with the job apply."""
 
     def __init__(
         self, database: Database, id: str, run: str, live_runs: LiveRuns, caps: Document | None = None

@@ -7,6 +7,7 @@ import pytest
 
 from socialrec import Policy, Settings, plan
 from socialrec.sandbox.facts import Token
+from socialrec.sandbox.providers.chain_bytes import wallet
 from socialrec.sandbox.samples import sample_tokens
 from tests.support.shared import shared_file
 from tests.support.urls import channel, instagram, profile, tweet
@@ -97,3 +98,12 @@ async def test_saved_profiles_are_recorded_without_asking_the_upstream_again(wor
         channel(1),
     ]
     assert await world.calls() == 2
+
+
+async def test_a_profile_that_was_read_in_part_is_not_saved_as_whole(world):
+    await world.sandbox.script(Token(address := new_address(), twitter=profile(1), creator=wallet("ann")))
+    rows = []
+    await plan([address], world.settings, on_row=rows.append)
+    await world.sandbox.fail("jupiter", 500)
+    await plan([address], world.settings, on_row=rows.append)
+    assert [(bool(row.links), row.creator) for row in rows] == [(True, None), (False, None)]

@@ -37,6 +37,7 @@ def test_flags_beat_the_environment_which_beats_the_file(write, monkeypatch):
         ('paid = "maybe"', "paid must be true or false"),
         ("rates = 3", "rates must be a table"),
         ("rates = {telegram = 0}", "rates must be above 0"),
+        ("web_hosts = {tools = ['a.fun']}", "'tools' is not one of"),
         ("rates = {telgram = 1}", "'telgram' is not one of"),
         ("prices = {x_tweet = {each = 1}}", "'each' is not one of"),
         ('platforms = ["twitter"]', "'twitter' is not one of"),

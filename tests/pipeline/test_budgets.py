@@ -175,3 +175,10 @@ async def test_four_processes_share_one_cap_and_pay_for_nothing_twice(world, tmp
     await world.start_over()
     await world.command("record", path)
     assert world.graph() == shared
+
+
+async def test_a_job_of_the_same_name_does_not_raise_a_running_ones_cap(world):
+    async with world.recorder(budget=2 * PROFILE) as recorder:
+        await world.record(token(channel(1)), budget=100 * PROFILE)
+        await recorder.record_many(profiles(10))
+    assert await billed(world) == 2 * PROFILE

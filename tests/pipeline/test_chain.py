@@ -263,3 +263,15 @@ async def test_a_range_is_read_from_the_chain_with_no_key_and_a_rerun_fetches_no
     done = await world.command("plan", "--from", start.isoformat(), "--to", end.isoformat(), "--json", rate_scale=1)
     plan = json.loads(done.stdout)
     assert 55 <= plan["launches"] <= 66 and plan["seconds"] == pytest.approx(plan["launches"] / 0.9, abs=3)
+
+
+async def test_a_backfill_cannot_say_that_no_earlier_token_had_graduated(world):
+    await world.record(launch(1, creator=ANN), second := launch(2, creator=ANN))
+    assert await values_of(world, second) == {"creator_reused": 1, "earlier_graduated": None}
+
+
+async def test_an_unread_post_leaves_a_tokens_renames_unknown(world):
+    await world.sandbox.fail("twitterapi", 402, path="tweets")
+    await world.record(first := token(profile(1)))
+    await world.record(second := token(profile(1), tweet(1)), pause_seconds=0)
+    assert [(await cells_of(world, row, "signals"))["other_handles"] for row in (first, second)] == [0, None]

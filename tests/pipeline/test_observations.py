@@ -1,5 +1,7 @@
 """Which observation a token gets, and that none is lost to a later one."""
 
+import json
+from compression import zstd
 from datetime import timedelta
 from decimal import Decimal
 
@@ -193,3 +195,22 @@ async def test_live_tokens_are_served_in_the_order_in_which_they_came(world):
         for number in range(20):
             await recorder.submit(token(profile(number)))
     assert [request.ids[0] for request in await world.sandbox.log()] == [f"user_{number}" for number in range(20)]
+
+
+async def test_a_stream_is_refreshed_afresh_after_another_was_held_back(world):
+    rows = [token(profile(number)) for number in range(2)]
+    await world.record(*rows)
+    for budget, asked in (("0.00018", 1), ("1", 2)):
+        await world.sandbox.clear_bill()
+        async with world.recorder(budget=budget) as recorder:
+            await recorder.refresh(iter(rows))
+        assert await world.calls("twitterapi") == asked
+
+
+@pytest.mark.parametrize(("path", "private"), [("ann/frog", {"private": True}), ("ann", {"total_private_repos": 3})])
+async def test_what_only_our_github_token_can_see_is_stored_nowhere(world, path, private):
+    body = json.dumps({"id": 7, "login": "ann", "temp_clone_token": "hunter2"} | private)
+    await world.sandbox.fail("github", 200, body=body, path=path)
+    await world.record(token(f"https://github.com/{path}"))
+    stored = [zstd.decompress(each["zstd"]) for each in world.db.bodies.find()]
+    assert world.db.observations.find_one({"provider": "github"}) and not any(b"hunter2" in each for each in stored)

@@ -285,3 +285,12 @@ async def test_looks_that_cannot_be_made_do_not_pile_up(world, monkeypatch):
         await world.sandbox.heal()
         await eventually(lambda: recorder.statistics().second_looks["made"] == 15)
     assert in_hand == 10
+
+
+async def test_a_site_that_its_host_suspends_is_gone(world):
+    await world.record(row := await launch(world, SITE))
+    await world.sandbox.script(
+        Page(SITE, body="<title>Account Suspended</title><h1>This Account has been suspended.</h1>")
+    )
+    await world.refresh(row)
+    assert found(world) == [("site_gone", SITE)] and world.db.observations.find_one({"status": "suspended"})

@@ -125,6 +125,7 @@ async def test_bad_input_gets_an_error_that_names_the_cause_and_starts_nothing(w
         ("/v1/tokens?from=yesterday", None, 400, "`from`"),
         ("/v1/tokens/%00", None, 400, "address"),
         (f"/v1/tokens/{new_address()}", None, 404, "not recorded"),
+        (f"/v1/tokens/{new_address()}?asof=5m", None, 400, "asof"),
         ("/v1/who?url=none", None, 400, "none"),
         ("/v1/jobs/%00%ff", None, 404, "no such job"),
     ]

@@ -47,6 +47,9 @@ class RecordingCall:
     def also(self, target, result):
         self.extras[target] = result
 
+    def withhold(self):
+        pass
+
     def slow_down(self, seconds):
         self.slowdowns.append(seconds)
 

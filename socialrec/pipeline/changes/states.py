@@ -71,7 +71,7 @@ def last_turn(link: Link, history: Sequence[Observation], by_id: Observation | N
         if by_id is None or (state := state_of(by_id)) not in (NOT_FOUND, SUSPENDED):
             return None
         new = _Seen(state, by_id)
-    if new.state == SUSPENDED:
+    if new.state == SUSPENDED and role is not Role.WEBSITE:
         return _noticed(link, ChangeKind.ACCOUNT_SUSPENDED, old, new, account=_account_in(old, role))
     return _noticed(link, _GONE.get(role, ChangeKind.ACCOUNT_GONE), old, new)
 

@@ -135,6 +135,9 @@ class Call:
     def also(self, target: Target, result: Result) -> None:
         self._overheard[target] = result
 
+    def withhold(self) -> None:
+        self.http.clear()
+
     def slow_down(self, seconds: float) -> None:
         self.quiet_for = seconds
 

@@ -57,6 +57,8 @@ async def _fetch(token: str | None, call: Call, targets: Sequence[Target]) -> di
     if response.status != 200:
         return {target: _failure(response, keyed=bool(token))}
     reply = response.json()
+    if dig(reply, "private") or dig(reply, "total_private_repos") is not None:  # The second is our own account.
+        call.withhold()
     result = read(reply) or invalid("no_id", response.body)
     name_now = string_at(reply, "full_name").lower()
     if result.status is Status.OK and name_now not in ("", target.key):

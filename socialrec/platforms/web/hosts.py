@@ -6,6 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 SITE = "site"
+KINDS = ("tool", "social", "reference", "directory", SITE)
 UNREAD = frozenset({"tool", "social"})
 """The kinds that get no request."""
 

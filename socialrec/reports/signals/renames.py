@@ -38,7 +38,7 @@ def signals(token: TokenFacts) -> Iterator[Signal]:
             yield Signal(
                 "handle_changed_owner", entry.url, bool(others), others[:MAX_EVIDENCE], entry.seen_at, account.id
             )
-        elif entry.role is Role.PROFILE:
+        elif entry.role is Role.PROFILE or (entry.role is Role.POST and not entry.objects):
             yield from (Signal(name, entry.url, None, (), entry.seen_at) for name in KINDS)
 
 
