@@ -5,6 +5,7 @@ python -m bench.day [changes] [first-looks] [webhook] [--launches N] [--speed N]
 
 import argparse
 import contextlib
+import itertools
 import random
 import statistics
 import subprocess
@@ -152,6 +153,9 @@ async def changes(count: int, speed: float) -> None:
                     await world.sandbox.fail(*hours.pop(at), seconds=min(3600 / speed, length / 24))
                 if share >= (len(memory) + 1) / 8 and len(memory) < 8:
                     memory.append(megabytes(first) + megabytes(second))
+            with trio.move_on_after(length / 4):  # A machine that is too slow for the speed leaves a gap to fill.
+                while world.db.tokens.estimated_document_count() < count:
+                    await trio.sleep(1)
         # The look after a day is made for all at once, under the same limits, by a worker whose clock is a day ahead.
         world.db.duties.drop()
         world.move_clock(days=2)
@@ -164,7 +168,11 @@ async def changes(count: int, speed: float) -> None:
 async def report(world: World, events: list[Event], happened: dict[str, datetime], count: int) -> None:
     def could_be_seen(event: Event) -> bool:
         before = {"observed_at": {"$lt": happened[event.address]}, "status": {"$in": ["ok", "not_found"]}}
-        return bool(world.db.observations.find_one({"target": event.target or f"token:{event.address}", **before}))
+        about, find = {"target": event.target or f"token:{event.address}"}, world.db.observations.find_one
+        # What a token's first profile already shows is no change.
+        shown = {"facts.links" if event.kind == "link_added" else "facts.graduated": {"$exists": True}}
+        is_in_first = find(about | shown | {"cause": "first", "observed_at": {"$gt": happened[event.address]}})
+        return bool(find(about | before)) and not is_in_first
 
     found = Counter((each["kind"], address) for each in world.db.changes.find() for address in each["addresses"])
     true = {(event.kind, event.address) for event in events}
@@ -174,8 +182,9 @@ async def report(world: World, events: list[Event], happened: dict[str, datetime
     twice = found.total() - len(found)
     print(f"A look could see {len(visible):,}: {len(missed)} missed, {len(false)} false, {twice} twice.")
     for name, wrong in (("Missed", missed), ("False", false)):
-        for kind, address in sorted(wrong)[:10]:
-            print(f"  {name}: {kind} of {address}")
+        for kind, own in itertools.groupby(sorted(wrong), key=lambda each: each[0]):
+            addresses = [address for _, address in own]
+            print(f"  {name}: {len(addresses)} {kind}, such as of {addresses[0]}")
     bill, late = (
         await world.sandbox.bill(),
         {
@@ -185,7 +194,10 @@ async def report(world: World, events: list[Event], happened: dict[str, datetime
         },
     )
     bought = [each for each in await world.sandbox.lookups("twitterapi") if each.id in late]
-    print(f"Bill ${bill.usd}: {len(await world.paid_twice())} targets paid twice, {len(bought)} late links bought.")
+    missing = {id.partition(":")[2] for id in world.db.observations.distinct("target", {"status": {"$ne": "ok"}})}
+    repeats = Counter(each.id in missing for each in await world.paid_twice())
+    print(f"Bill ${bill.usd}: {len(bought)} late links bought, and {repeats[False]} targets paid twice", end=" ")
+    print(f"besides {repeats[True]} that were asked about again after bad news.")
     print("Requests:", ", ".join(f"{name} {bill[name].requests:,}" for name in PROVIDERS if bill[name].requests))
     stats = world.db.command("dbStats")
     print(f"Store: {stats['dataSize'] / 1e6:,.0f} MB of documents, {stats['totalSize'] / 1e6:,.0f} MB on disk.")
@@ -253,7 +265,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", choices=["changes", "first-looks", "webhook"])
     parser.add_argument("--launches", type=int, default=LAUNCHES_A_DAY)
-    parser.add_argument("--speed", type=float, default=100, help="Simulated seconds to a real one, limits included.")
+    parser.add_argument("--speed", type=float, default=70, help="Simulated seconds to a real one, limits included.")
     given = parser.parse_args()
     parts = {"changes": partial(changes, given.launches, given.speed), "first-looks": first_looks, "webhook": webhook}
     for name in given.parts or parts:

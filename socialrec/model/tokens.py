@@ -1,6 +1,6 @@
 """A token as it arrives, as it is cleaned, and as it is stored."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import attrs
 
@@ -159,6 +159,11 @@ class Token:
     owed_profile: OwedProfile | None = None
     marks: tuple[str, ...] = ()
     """What it can share with other tokens besides its links and image."""
+
+    @property
+    def is_backfilled(self) -> bool:
+        """Whether it was stored well after its launch, so that nobody was looking at the time."""
+        return bool(self.stored_at and self.launched_at and self.stored_at - self.launched_at > timedelta(hours=1))
 
     @property
     def has_graduated(self) -> bool:

@@ -16,9 +16,12 @@ def of_token(before: Token, after: Token, now: datetime) -> Iterator[Noticed]:
         for entry in after.entries[len(before.entries) :]
         if entry.added_at
     ]
-    if before.graduation and after.has_graduated and not before.has_graduated:
-        happened.append((ChangeKind.GRADUATED, None, False, True))
     address, since = after.address, before.stored_at or now
+    # A launch that was seen on the chain began on its curve, and some graduate before their first second look.
+    was_seen_launched = "launched_at" in before.on_chain and not before.is_backfilled
+    if after.has_graduated and not before.has_graduated and (before.graduation or was_seen_launched):
+        happened.append((ChangeKind.GRADUATED, None, False, True))
+        since = since if before.graduation else before.launched_at or since
     for kind, url, old, new in happened:
         yield Noticed(kind=kind, subject=address, since=since, at=now, before=old, after=new, url=url, address=address)
 

@@ -1,7 +1,7 @@
 """Earlier tokens that share something with a token: a link, a site, a tracker, its image, wallet or words."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -21,7 +21,6 @@ from socialrec.reports.words import counted, ordinal
 from socialrec.store.schema import IMAGES, MARKS, TRAITS
 from socialrec.store.sharing import Trait
 
-_STILL_LIVE = timedelta(hours=1)
 _OF_WALLET = ("creator_reused", "earlier_graduated")
 _SHARED_BY = {FEW: " (few share it)", CROWD: " (a crowd's, so no sign of who launched it)"}
 
@@ -168,10 +167,6 @@ def had_before(token: Token, trait: Trait, before: datetime) -> bool:
     return trait.field != TRAITS or any(key in trait.keys for key in keys)
 
 
-def _is_backfilled(token: Token) -> bool:
-    return bool(token.stored_at and token.launched_at and token.stored_at - token.launched_at > _STILL_LIVE)
-
-
 def signals(token: TokenFacts, own: Iterable[Shareable], earlier: Mapping[Question, Earlier]) -> Iterator[Signal]:
     for each in own:
         count, first, launchers = earlier[each.trait, each.since] if each.trait and each.since else (None, (), ())
@@ -180,7 +175,7 @@ def signals(token: TokenFacts, own: Iterable[Shareable], earlier: Mapping[Questi
                 launcher for address, launcher in zip(first, launchers, strict=True) if address != token.address
             ]
             count, first = count - 1, [address for address in first if address != token.address]
-        if count == 0 and each.name == "earlier_graduated" and _is_backfilled(token.token):
-            count = None  # Nobody was looking at the time.
+        if count == 0 and each.name == "earlier_graduated" and token.token.is_backfilled:
+            count = None
         shared_by = (CROWD if is_crowd(each.whose, launchers[:MAX_EVIDENCE]) else FEW) if count else None
         yield Signal(each.name, each.entry_url, count, first[:MAX_EVIDENCE], each.observed_at, each.subject, shared_by)
