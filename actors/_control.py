@@ -18,6 +18,7 @@ Probe = Callable[[], Awaitable[bool | None]]
 
 _MOST_IN_A_ROW = 48
 _RECENT_SECONDS = 5
+_PATIENCE_TICK = 0.02
 
 
 class Verdict(Enum):
@@ -72,11 +73,11 @@ class Control:
         *,
         is_alarming: bool = False,
         has_other_work: Callable[[], bool] = lambda: False,
-        patience: float = 0,
+        patience: Callable[[], float] = lambda: 0,
     ) -> Verdict:
         """Judge bad news that has just come. Whatever `probe` raises goes to the caller who ran it.
 
-        It waits for a control from other work while there is any, and for `patience` seconds even if there is none.
+        It waits for a control from other work while there is any, and for `patience()` seconds even if there is none.
         """
         came_at = trio.current_time()
         self._streak += 1
@@ -90,8 +91,8 @@ class Control:
                     return Verdict.BELIEVED
                 if self._is_probing or (has_other_work() and not self.is_suspect):
                     await self._waiters.park()
-                elif trio.current_time() < came_at + patience and not self.is_suspect:
-                    with trio.move_on_at(came_at + patience):
+                elif trio.current_time() < came_at + patience() and not self.is_suspect:
+                    with trio.move_on_after(_PATIENCE_TICK):
                         await self._waiters.park()
                 elif await self.probe(probe) is None:
                     return Verdict.NO_PROBE

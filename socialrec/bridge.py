@@ -55,6 +55,7 @@ async def open_bridge() -> AsyncIterator[Bridge]:
         async with _trio_asyncio.open_loop(queue_len=math.inf) as loop:
             _drive_callbacks(loop)
             _accept_contexts(loop)
+            loop._check_callback = lambda *_: None  # It is slow, and asyncio's own loop makes it only to debug.
             await loop.synchronize()  # Its main loop was waiting already, and takes the next callback the old way.
             yield Bridge(loop)
 

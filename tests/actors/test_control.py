@@ -59,3 +59,11 @@ async def test_what_was_asked_before_an_outage_was_found_is_not_believed_after_i
     await trio.sleep(5)
     assert await control.probe(probe_giving(True, [])) and not control.is_down
     assert await control.confirm(0.5, probe_giving(True, [])) is Verdict.OUTAGE
+
+
+async def test_patience_ends_as_soon_as_no_more_work_can_come(autojump_clock):
+    def patience():
+        return 2 if trio.current_time() < 0.5 else 0
+
+    assert await new_control().confirm(0, probe_giving(True, calls := []), patience=patience) is Verdict.BELIEVED
+    assert len(calls) == 1 and 0.5 <= calls[0] < 0.6

@@ -5,6 +5,7 @@ import signal
 import time
 from datetime import UTC, datetime, timedelta
 
+import attrs
 import pytest
 import trio
 
@@ -222,6 +223,24 @@ async def test_watch_believes_only_pump_funs_own_successful_events(world):
     }
     assert urls(world, rows[1]) == [(tweet(1), "ok", None)] and await world.calls("dexscreener") == 0
     assert not (await world.reparse()).observations
+
+
+async def test_a_launch_that_graduates_before_any_look_at_its_curve_is_a_change(world):
+    await world.sandbox.configure(launch_seconds=None)
+    launched = Token(new_address(), graduated=True)
+    old = await minted(world, created_at=LAUNCH, graduated=True)
+
+    async def launch_it():
+        await world.sandbox.wait_for_requests("solana", 2)
+        await world.sandbox.script(attrs.evolve(launched, created_at=datetime.now(UTC)))
+        await eventually(lambda: world.db.tokens.find_one({"_id": launched.id, "social_recorded_at": {"$ne": None}}))
+
+    await world.sandbox.fail("jupiter", 503)
+    await watching(world, launch_it)
+    await world.sandbox.heal()
+    await world.record(token(address=old["address"], created_at=LAUNCH.isoformat()))
+    await world.refresh(launched.id, old["address"])
+    assert [(each["kind"], each["addresses"]) for each in world.db.changes.find()] == [("graduated", [launched.id])]
 
 
 async def test_watch_misses_nothing_across_dropped_connections_429s_and_a_kill(world):

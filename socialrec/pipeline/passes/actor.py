@@ -27,7 +27,9 @@ _REFILL_AT = 2 / 3
 _ROUND = 1000
 _PARKED = "parked"
 _LOOK_SECONDS = 0.5
-_GATHER_SECONDS = 0.05
+_GATHER_SECONDS, _MOST_GATHER_SECONDS = 0.05, 0.3
+_FLOOD = 60
+"""Live tokens a second. Above it they are gathered for longer, since the writes would be what holds them up."""
 
 
 @attrs.define
@@ -112,9 +114,9 @@ class Passes:
     async def _gather_live(self) -> None:
         """The first after a pause goes at once. Those that follow closely share their reads and writes."""
         while True:
-            for message in await self._live.take():
+            for message in (taken := await self._live.take()):
                 self._mailbox.post(message, urgent=True)
-            await trio.sleep(_GATHER_SECONDS)
+            await trio.sleep(min(max(_GATHER_SECONDS, len(taken) / _FLOOD), _MOST_GATHER_SECONDS))
 
     async def wait_for_room(self) -> None:
         await self._mailbox.wait_for_room()

@@ -123,15 +123,21 @@ class Controls:
         control = self._controls[service]
         if control.is_down and not control.breaker.is_open and lookup.awaits_control:
             await self.wait_until_trusted(service, lookup.purse, lookup.target)
-        # A paid probe is put off for a moment if more work may come, and bring a control for nothing.
-        # A live token does not wait for that: it would be most of its delay.
-        more_may_come = lookup.pace.is_endless or not self._context.input_lull
+
+        def patience() -> float:
+            """A paid probe is put off for a moment while more work may come, and bring a control for nothing.
+
+            A live token does not wait for that: it would be most of its delay.
+            """
+            more_may_come = lookup.pace.is_endless or not self._context.input_lull
+            return _PATIENCE if is_paid and more_may_come and lookup.pace is not Pace.LIVE else 0
+
         return await control.confirm(
             sent_at,
             partial(self._try_probes, service, lookup.purse, lookup.target),
             is_alarming=is_paid and not is_news,
             has_other_work=has_other_work,
-            patience=_PATIENCE if is_paid and more_may_come and lookup.pace is not Pace.LIVE else 0,
+            patience=patience,
         )
 
     async def wait_until_trusted(self, service: Service, purse: Purse, waiting: Target) -> None:
