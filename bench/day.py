@@ -154,7 +154,7 @@ async def changes(count: int, speed: float) -> None:
                 if share >= (len(memory) + 1) / 8 and len(memory) < 8:
                     memory.append(megabytes(first) + megabytes(second))
             with trio.move_on_after(length / 4):  # A machine that is too slow for the speed leaves a gap to fill.
-                while world.db.tokens.estimated_document_count() < count:
+                while world.db.tokens.estimated_document_count() < count:  # noqa: ASYNC110
                     await trio.sleep(1)
         # The look after a day is made for all at once, under the same limits, by a worker whose clock is a day ahead.
         world.db.duties.drop()
