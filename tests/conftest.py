@@ -3,6 +3,7 @@
 import math
 import os
 import secrets
+import signal
 
 import pymongo
 import pytest
@@ -79,3 +80,9 @@ def world(settings, sandbox, mongo):
     yield (world := World(settings, sandbox, mongo[settings.database]))
     for process in world.processes:  # One that a failed test left running would fail those that follow.
         process.kill()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _ctrl_c_reaches_children():
+    """A shell starts a background job with SIGINT ignored, and our commands would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -67,7 +67,8 @@ async def test_live_states_its_price_pays_it_through_the_books_and_stores_no_res
     done = await world.command("doctor", "--live", "--json")
     report, bill = json.loads(done.stdout), await world.sandbox.bill()
     assert done.returncode == 0 and report["healthy"]
-    assert f"at most ${bill.usd}" in done.stderr and report["spent_usd"] == float(bill.usd) > 0
+    margins = 3 * Decimal("0.02")  # Each run on Reddit may be charged a second start fee.
+    assert f"at most ${bill.usd + margins}" in done.stderr and report["spent_usd"] == float(bill.usd) > 0
     routes = {(each["name"], route["name"]): route["state"] for each in report["providers"] for route in each["routes"]}
     assert routes == {
         (service.provider.name, service.route.kind): "ready" if service.route.expands else "ok"

@@ -80,10 +80,10 @@ async def test_a_refresh_in_a_bad_hour_calls_nothing_gone(world):
 async def test_a_new_shape_costs_the_requests_under_way_and_reparse_recovers_them(world, monkeypatch):
     await world.sandbox.fail("twitterapi", "renamed_field")
     await world.record(*(token(tweet(number)) for number in range(1500)), pause_seconds=0, rate_scale=1)
-    asked = {each.id: each.answered for each in await world.sandbox.lookups("twitterapi")}
+    asked = {each.id: each.answered + each.failed for each in await world.sandbox.lookups("twitterapi")}
     # The probe is repeated at growing intervals while the run lasts, so a slow machine sends more.
     probes, bought = asked.pop("20"), sum(asked.values())
-    assert bought <= 3 * 50 and probes <= 8
+    assert 0 < bought <= 3 * 50 and probes <= 8
 
     def with_old_names(read):
         return lambda targets, items, body: read(targets, json.loads(json.dumps(items).replace('_v2"', '"')), body)
