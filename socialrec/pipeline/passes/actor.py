@@ -29,7 +29,7 @@ _PARKED = "parked"
 _LOOK_SECONDS = 0.5
 _GATHER_SECONDS, _MOST_GATHER_SECONDS = 0.05, 0.3
 _FLOOD = 60
-"""Live tokens a second. Above it they are gathered for longer, since the writes would be what holds them up."""
+"""Submitted tokens a second. A host that gives more is loading, and gains more from shared writes than from haste."""
 
 
 @attrs.define
@@ -116,7 +116,8 @@ class Passes:
         while True:
             for message in (taken := await self._live.take()):
                 self._mailbox.post(message, urgent=True)
-            await trio.sleep(min(max(_GATHER_SECONDS, len(taken) / _FLOOD), _MOST_GATHER_SECONDS))
+            submitted = sum(message.job.way is Way.RECORD for message in taken)
+            await trio.sleep(min(max(_GATHER_SECONDS, submitted / _FLOOD), _MOST_GATHER_SECONDS))
 
     async def wait_for_room(self) -> None:
         await self._mailbox.wait_for_room()
