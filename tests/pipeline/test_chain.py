@@ -255,13 +255,13 @@ async def test_watch_misses_nothing_across_dropped_connections_429s_and_a_kill(w
     await trio.sleep(1)
     process = await disturbing.start(world, "watch", "--platforms", "gh", **KEYLESS)
     await trio.sleep(2)
-    await world.sandbox.configure(launches_until=(until := time.time()))
+    await world.sandbox.configure(launches_until=(until := int(time.time()) + 2))
     addresses = [
         invented_launch(0, 20, index)["address"] for index in range(int(until * 50) - 2000, int(until * 50) + 1)
     ]
     stored = set(world.db.tokens.distinct("_id"))
     wanted = set(addresses[next(at for at, address in enumerate(addresses) if address in stored) :])
-    await eventually(lambda: set(world.db.tokens.distinct("_id", {"social_recorded_at": {"$ne": None}})) >= wanted, 30)
+    await eventually(lambda: set(world.db.tokens.distinct("_id", {"social_recorded_at": {"$ne": None}})) >= wanted)
     process.send_signal(signal.SIGINT)
     assert await process.wait() == 0 and set(world.db.tokens.distinct("_id")) == wanted and len(wanted) > 150
     assert world.db.tokens.count_documents({"creator": None}) == 0

@@ -51,7 +51,7 @@ async def look(world, *, expected=1, workers=1, settings=None, **after):
     async with trio.open_nursery() as nursery:
         for _ in range(workers):
             nursery.start_soon(work)
-        await eventually(is_over, 20)
+        await eventually(is_over)
         counts = max((each.statistics().second_looks for each in recorders), key=lambda each: each["made"])
         done.set()
     return counts

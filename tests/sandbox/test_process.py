@@ -12,12 +12,14 @@ from socialrec.sandbox.control import Sandbox, SandboxError, start_sandbox
 from socialrec.sandbox.facts import Tweet
 
 PARENT = """
-import os, signal, sys
+import signal
 from socialrec.sandbox.control import sandbox_process
-signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
 with sandbox_process() as url:
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     print(url, flush=True)
-    sys.stdin.read()
+    signal.sigwait([signal.SIGINT])
+    print("interrupted", flush=True)
+    input()
 """
 
 

@@ -24,8 +24,8 @@ _numbers = itertools.count(1)
 
 
 def new_address():
-    """32 bytes: with 44 characters, one that starts with T would have 33."""
-    return f"Token{next(_numbers):038}".replace("0", "o")
+    """32 bytes: with 44 characters, one that starts with T would have 33. They sort in the order in which they are made."""
+    return "Token" + f"{next(_numbers):038}".translate(str.maketrans("0123456789", "opqrstuvwx"))
 
 
 def token(*urls, **columns):
