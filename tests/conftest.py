@@ -70,8 +70,8 @@ def database_name(request, mongo):
 
 @pytest.fixture
 def settings(mongo_uri, sandbox_url, database_name):
-    """Every key set, no cap and no rate limit."""
-    base = Settings(mongo_uri=mongo_uri, rate_scale=math.inf, policy=Policy(daily_budget=None))
+    """Every key set, no cap and no rate limit. A slow machine must not decide whether a short link is expanded."""
+    base = Settings(mongo_uri=mongo_uri, rate_scale=math.inf, expand_seconds=45, policy=Policy(daily_budget=None))
     return sandboxed(base, gateway=sandbox_url, database=database_name)
 
 

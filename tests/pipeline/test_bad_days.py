@@ -79,7 +79,8 @@ async def test_a_refresh_in_a_bad_hour_calls_nothing_gone(world):
 
 async def test_a_new_shape_costs_the_requests_under_way_and_reparse_recovers_them(world, monkeypatch):
     await world.sandbox.fail("twitterapi", "renamed_field")
-    await world.record(*(token(tweet(number)) for number in range(1500)), pause_seconds=0, rate_scale=1)
+    rows = [token(tweet(number)) for number in range(1500)]
+    await world.record(*rows, pause_seconds=0, rate_scale=1, rates={"twitterapi": 0.5})
     asked = {each.id: each.answered + each.failed for each in await world.sandbox.lookups("twitterapi")}
     # The probe is repeated at growing intervals while the run lasts, so a slow machine sends more.
     probes, bought = asked.pop("20"), sum(asked.values())

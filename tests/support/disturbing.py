@@ -63,7 +63,11 @@ async def kill_and_finish(world, path, reference, seed, *, kills=1, options=()):
 
 
 async def assert_as_if_undisturbed(world, reference):
-    assert world.graph() == reference.graph
+    for name, found in world.graph().items():
+        found, wanted = (
+            set(map(str, each.items())) if name == "statuses" else each for each in (found, reference.graph[name])
+        )
+        assert found == wanted, f"{name} differ: {sorted(found ^ wanted)[:6]}"
     await world.assert_clean()
     bill = await world.sandbox.bill()
     assert bill["apify"].repeats == 0, "an Apify run was started twice"

@@ -14,6 +14,7 @@ from socialrec import open_recorder
 from socialrec.config import PREFIX
 from socialrec.model import utc_now
 from socialrec.pipeline.catalog import Catalog
+from socialrec.platforms import all_keys
 from socialrec.reports.verify import verify
 from socialrec.settings import Policy
 from socialrec.store import open_database
@@ -24,7 +25,7 @@ _numbers = itertools.count(1)
 
 
 def new_address():
-    """32 bytes: with 44 characters, one that starts with T would have 33. They sort in the order in which they are made."""
+    """32 bytes: with 44 characters, one that starts with T would have 33. Later ones sort later."""
     return "Token" + f"{next(_numbers):038}".translate(str.maketrans("0123456789", "opqrstuvwx"))
 
 
@@ -134,16 +135,8 @@ class World:
 
     def environment(self, **changes):
         """For a `socialrec` process on this database and sandbox. A value of None unsets a setting."""
-        names = (
-            "mongo_uri",
-            "database",
-            "gateway",
-            "rate_scale",
-            "x_api_key",
-            "apify_token",
-            "youtube_api_key",
-        )
-        names += ("github_token", "urlscan_api_key", "solana_tracker_api_key")
+        names = ("mongo_uri", "database", "gateway", "rate_scale", "expand_seconds", *all_keys())
+        names += ("solana_tracker_api_key",)
         values = {name: getattr(self.settings, name) for name in names} | {"daily_budget": 1000} | changes
         return os.environ | {PREFIX + name.upper(): str(value) for name, value in values.items() if value is not None}
 
