@@ -25,9 +25,13 @@ _STOP_SECONDS = 60
 _OPEN_FILES = 64_000
 # Half of what mongod takes by itself, since it shares the machine. Writes slow down once the indexes outgrow it.
 _CACHE_GB = max(0.25, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30 / 4)
+# Addresses and hashes change pages all over their indexes. By default mongod writes pages out once a twentieth of its
+# cache has changed, so a large backfill has it write the same ones again and again. The journal keeps them safe.
+_EVICTION = "eviction_dirty_target=40,eviction_dirty_trigger=60,eviction_updates_target=20,eviction_updates_trigger=30"
 _OPTIONS = [
     "--nounixsocket",  # That is the second, public one in /tmp.
     f"--wiredTigerCacheSizeGB={_CACHE_GB:.2f}",
+    f"--wiredTigerEngineConfigString={_EVICTION}",
     "--setParameter=diagnosticDataCollectionEnabled=false",
     "--quiet",
     "--slowms=5000",
