@@ -33,7 +33,7 @@ async def test_corpus_converges_with_nothing_paid_twice_and_a_second_run_is_free
     assert bill["twitterapi"].lookups > 5000 and bill["apify"].lookups > 500
     # Timing decides whether bad news needs a probe, and that of communities is the latest one that was read.
     assert [each for each in await world.paid_twice() if each.kind != "x_community"] == []
-    assert bill.paid_repeats < bill["twitterapi"].lookups / 1000
+    assert bill.repeat_usd < bill.usd / 100
 
     await world.sandbox.clear_bill()
     assert (await record()).converged == 19_085
