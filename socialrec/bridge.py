@@ -7,17 +7,24 @@ not take the `context` that transports now pass.
 
 import asyncio
 import contextlib
+import heapq
 import math
+import select
 import types
 import warnings
-from collections.abc import AsyncIterator, Coroutine, Generator
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
+from functools import partial
 from typing import Any
 
+import sniffio
 import trio
 
 from actors import plain_errors
 
 _CALLBACKS_A_STEP = 256
+_READS_A_STEP = 32
+_SOON_SECONDS = 0.025
 
 
 def _import_trio_asyncio() -> Any:
@@ -40,46 +47,116 @@ _trio_asyncio = _import_trio_asyncio()
 
 
 class Bridge:
+    """trio-asyncio takes a step of trio's scheduler for each callback, and a query has a dozen callbacks.
+
+    With hundreds of requests in each step, every query would take most of a second. So here a callback runs in the
+    step that causes it: the caller's, or the one that finds a socket ready.
+    """
+
     def __init__(self, loop: Any) -> None:
         self._loop = loop
+        self._ready = deque[asyncio.Handle]()
+        self._is_running = self._is_called_for = False
+        self._in_main_loop, self._main_loop_one = loop.call_soon, loop._main_loop_one
+        loop.call_soon, loop.call_later, loop._io_task = self._call_soon, self._call_later, self._watch
+        loop._main_loop_one = lambda no_wait=False: _as_running_loop(loop, self._step(no_wait))
 
     async def run[T](self, coroutine: Coroutine[Any, Any, T]) -> T:
         """Run an asyncio coroutine from any trio task. Cancelling the caller cancels it."""
-        result: T = await self._loop.run_aio_coroutine(coroutine)
+        try:
+            await trio.lowlevel.checkpoint_if_cancelled()
+            self._loop._check_closed()
+        except BaseException:
+            coroutine.close()
+            raise
+        task = self._run_now(partial(asyncio.Task, coroutine, loop=self._loop))
+        result: T = await self._loop.run_aio_future(task)
         return result
+
+    def _call_soon(self, callback: Callable[..., object], *arguments: object, context: Any = None) -> asyncio.Handle:
+        self._ready.append(handle := asyncio.Handle(callback, arguments, self._loop, context))
+        if not self._is_running:
+            self._call_for_main_loop()
+        return handle
+
+    def _call_for_main_loop(self) -> None:
+        if not self._is_called_for:
+            self._in_main_loop(self._run_now, partial(setattr, self, "_is_called_for", False))
+            self._is_called_for = True
+
+    def _run_now[T](self, first: Callable[[], T]) -> T:
+        """And then the callbacks that are ready."""
+        other_loop, other_library = asyncio._get_running_loop(), sniffio.thread_local.name
+        asyncio._set_running_loop(self._loop)
+        sniffio.thread_local.name, self._is_running = "asyncio", True
+        try:
+            result = first()
+            for _ in range(_CALLBACKS_A_STEP):
+                if not self._ready:
+                    break
+                if not (handle := self._ready.popleft()).cancelled():
+                    handle._run()
+            return result
+        finally:
+            asyncio._set_running_loop(other_loop)
+            sniffio.thread_local.name, self._is_running = other_library, False
+            if self._ready:
+                self._call_for_main_loop()
+
+    async def _watch(self, descriptor: int, handle: Any, wait_ready: Callable[[int], Awaitable[None]]) -> None:
+        """A large message takes many reads or writes, and all that the socket is ready for are made in one step."""
+        poll = select.poll()
+        poll.register(descriptor, select.POLLIN if wait_ready is trio.lowlevel.wait_readable else select.POLLOUT)
+        with handle._scope:
+            while not handle.cancelled():
+                try:
+                    await wait_ready(descriptor)
+                except Exception as error:
+                    if not handle.cancelled():
+                        handle._raise(error)
+                    return
+                for _ in range(_READS_A_STEP):
+                    if handle.cancelled() or not poll.poll(0):
+                        break
+                    self._run_now(handle._run)
+
+    def _call_later(
+        self, delay: float, callback: Callable[..., object], *arguments: object, context: Any = None
+    ) -> asyncio.TimerHandle:
+        """Each query sets a timer and cancels it. The main loop is woken only for one that is due before all others."""
+        loop = self._loop
+        timer = asyncio.TimerHandle(loop.time() + delay, callback, arguments, loop, context)
+        if loop._timers and loop._timers[0] <= timer:
+            heapq.heappush(loop._timers, timer)
+        else:
+            loop._queue_handle(timer)
+        return timer
+
+    async def _step(self, no_wait: bool) -> None:
+        timers, soon = self._loop._timers, self._loop.time() + _SOON_SECONDS
+        while timers and timers[0].cancelled() and timers[0].when() < soon:
+            heapq.heappop(timers)
+        await self._main_loop_one(no_wait)
+        with contextlib.suppress(trio.WouldBlock):
+            for _ in range(_CALLBACKS_A_STEP):
+                await self._main_loop_one(no_wait=True)
 
 
 @contextlib.asynccontextmanager
 async def open_bridge() -> AsyncIterator[Bridge]:
     with plain_errors():
         async with _trio_asyncio.open_loop(queue_len=math.inf) as loop:
-            _drive_callbacks(loop)
+            bridge = Bridge(loop)
             _accept_contexts(loop)
             loop._check_callback = lambda *_: None  # It is slow, and asyncio's own loop makes it only to debug.
             await loop.synchronize()  # Its main loop was waiting already, and takes the next callback the old way.
-            yield Bridge(loop)
+            yield bridge
 
 
 def _accept_contexts(loop: Any) -> None:
     add_reader, add_writer = loop._add_reader, loop._add_writer
     loop._add_reader = lambda *arguments, context=None: add_reader(*arguments)
     loop._add_writer = lambda *arguments, context=None: add_writer(*arguments)
-
-
-def _drive_callbacks(loop: Any) -> None:
-    """trio-asyncio runs one callback for each step of trio's scheduler, and a query takes a dozen callbacks.
-
-    With hundreds of requests in each step, every query would take most of a second.
-    """
-    run_one = loop._main_loop_one
-
-    async def run_ready(no_wait: bool) -> None:
-        await run_one(no_wait)
-        with contextlib.suppress(trio.WouldBlock):
-            for _ in range(_CALLBACKS_A_STEP):
-                await run_one(no_wait=True)
-
-    loop._main_loop_one = lambda no_wait=False: _as_running_loop(loop, run_ready(no_wait))
 
 
 @types.coroutine

@@ -14,8 +14,7 @@ from socialrec.config import load_settings
 from socialrec.errors import UpstreamError
 from socialrec.model import Clock, Entry, Token, TokenRow, utc_now
 from socialrec.pipeline.budget import caps_of
-from socialrec.pipeline.catalog import Catalog
-from socialrec.pipeline.context import http_for
+from socialrec.pipeline.catalog import Catalog, http_for
 from socialrec.pipeline.intake.profiles import completed, urls_of
 from socialrec.pipeline.intake.readers import ADDRESSES_A_READ
 from socialrec.pipeline.jobs import Job, Way

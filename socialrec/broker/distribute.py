@@ -15,7 +15,8 @@ from socialrec.pipeline.intake.readers import ADDRESSES_A_READ
 from socialrec.settings import Settings
 from socialrec.store import Database, jobs
 from socialrec.store.budgets import StoredBook, job_id
-from socialrec.store.replies import Packer, write_replies
+from socialrec.store.packing import Packer
+from socialrec.store.replies import write_replies
 
 _MOST_BYTES = 2**20
 

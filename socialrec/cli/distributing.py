@@ -15,7 +15,7 @@ from socialrec.cli import EXIT_UNDONE
 from socialrec.cli.running import named, run, settings_for, until_signal
 from socialrec.errors import UsageError
 from socialrec.jsonable import to_json
-from socialrec.pipeline.context import http_for
+from socialrec.pipeline.catalog import http_for
 from socialrec.reports.words import counted
 from socialrec.settings import Policy, Settings
 from socialrec.sources import Upstreams

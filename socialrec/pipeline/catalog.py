@@ -1,12 +1,14 @@
 """The routes of all platforms, with the settings applied."""
 
 from collections.abc import Collection, Iterable
+from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime, timedelta
 
 import attrs
 
 from socialrec.errors import SettingsError
 from socialrec.model import Bundle, Consent, Entry, Price, Result, Status, Target, to_micro
+from socialrec.net import Http, open_http
 from socialrec.platforms import all_platforms
 from socialrec.platforms.contract import Ask, Link, Provider, Route
 from socialrec.platforms.walking import Walk, walk
@@ -146,6 +148,10 @@ class Catalog:
 
     def is_owed(self, entry: Entry, now: datetime) -> bool:
         return entry.owed_since is not None and entry.owed_since >= self.owed_since(now)
+
+
+def http_for(settings: Settings) -> AbstractAsyncContextManager[Http]:
+    return open_http(settings.gateway, settings.request_seconds, user_agent=settings.user_agent)
 
 
 def _check_names(setting: str, given: Iterable[str], known: Collection[str]) -> None:

@@ -1,18 +1,16 @@
 """What every part of one recorder is given. None of it is any one actor's state."""
 
-from contextlib import AbstractAsyncContextManager
-
 import attrs
 
 from actors import Lull
 from socialrec.model import Clock
-from socialrec.net import Http, open_http
+from socialrec.net import Http
 from socialrec.pipeline.budget import Treasury
 from socialrec.pipeline.catalog import Catalog
 from socialrec.pipeline.heartbeat import Heartbeat
+from socialrec.pipeline.helpers.crew import Crew
 from socialrec.pipeline.keeper import ReplyKeeper
-from socialrec.pipeline.reading.readers import PageReaders
-from socialrec.pipeline.reading.room import Room
+from socialrec.pipeline.providers.room import Room
 from socialrec.settings import Settings
 from socialrec.store import Database
 
@@ -27,7 +25,7 @@ class Context:
     heartbeat: Heartbeat
     treasury: Treasury
     keeper: ReplyKeeper
-    readers: PageReaders
+    crew: Crew
     room: Room = attrs.field(factory=Room)
     lull: Lull
     """No message is on its way between the actors."""
@@ -37,7 +35,3 @@ class Context:
     @property
     def run(self) -> str:
         return self.heartbeat.run
-
-
-def http_for(settings: Settings) -> AbstractAsyncContextManager[Http]:
-    return open_http(settings.gateway, settings.request_seconds, user_agent=settings.user_agent)

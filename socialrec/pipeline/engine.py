@@ -13,16 +13,16 @@ import trio
 from actors import Lull, Mailbox
 from socialrec.model import Clock, Token, TokenRow
 from socialrec.pipeline.budget import Treasury
-from socialrec.pipeline.catalog import Catalog
-from socialrec.pipeline.context import Context, http_for
+from socialrec.pipeline.catalog import Catalog, http_for
+from socialrec.pipeline.context import Context
 from socialrec.pipeline.heartbeat import Heartbeat
+from socialrec.pipeline.helpers.crew import Crew
 from socialrec.pipeline.intake.actor import Intake
 from socialrec.pipeline.jobs import Job, Pace, TokenResult, Way
 from socialrec.pipeline.keeper import ReplyKeeper
 from socialrec.pipeline.passes.actor import Admit, Counters, Passes
 from socialrec.pipeline.providers.lookups import Report
 from socialrec.pipeline.providers.pools import Pools
-from socialrec.pipeline.reading.readers import PageReaders
 from socialrec.pipeline.targets.lock import Question, UrlLock
 from socialrec.pipeline.writer.actor import Writer
 from socialrec.settings import Settings
@@ -211,6 +211,7 @@ async def run_engine(
         async with open_database(settings, write=True) as database, http_for(settings) as http:
             heartbeat, input_lull = Heartbeat(database, settings.lease_seconds), Lull()
             lull = Lull(within=input_lull)
+            keeper = ReplyKeeper(database, settings, heartbeat.run, lull)
             async with trio.open_nursery() as core:
                 context = Context(
                     settings=settings,
@@ -220,8 +221,8 @@ async def run_engine(
                     catalog=catalog,
                     heartbeat=heartbeat,
                     treasury=Treasury(database, settings, heartbeat, clock, core),
-                    keeper=ReplyKeeper(database, settings, heartbeat.run, lull),
-                    readers=PageReaders(settings.helper_processes, core),
+                    keeper=keeper,
+                    crew=Crew(settings, clock, keeper, core),
                     lull=lull,
                     input_lull=input_lull,
                 )

@@ -16,7 +16,8 @@ from actors import Lull, Mailbox
 from socialrec.model import Reply
 from socialrec.settings import Settings
 from socialrec.store import Database
-from socialrec.store.replies import Packed, Packer, write_replies
+from socialrec.store.packing import Packed, Packer
+from socialrec.store.replies import write_replies
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +46,10 @@ class ReplyKeeper:
         self._has_warned = False
 
     def keep(self, reply: Reply) -> None:
-        packed = self._packer.pack(reply)
-        if reply.paid:
+        self.keep_packed(self._packer.pack(reply))
+
+    def keep_packed(self, packed: Packed) -> None:
+        if "paid_for" in packed.reply:
             self._unwritten_paid += 1
             self._append(packed)
         self._unwritten += 1

@@ -80,6 +80,9 @@ class Paused(Exception):
         self.hold = hold
         self.retry_after = retry_after
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Paused, (self.hold, str(self), self.retry_after)
+
 
 class Doubt(Exception):
     """A failed request that may be the fault of a target or of the provider.
@@ -125,10 +128,7 @@ class Call(Protocol):
         """Wait until more of a large body may be held. Give it to `http` as `when_large`."""
 
     async def parse[T](self, size: float, read: Callable[[], T]) -> T:
-        """Run a parser of that many bytes without holding up other work, perhaps in another process.
-
-        So it must be pure, and a `partial` of a module's function.
-        """
+        """Run a parser of that many bytes without holding up other work, perhaps in a thread."""
 
     def charge(self, items: int, micro_usd: int | None = None) -> None:
         """The provider billed the request, with this many items. Its own figure, if it gives one, overrules ours."""
@@ -153,7 +153,10 @@ class Call(Protocol):
 
 
 Fetch = Callable[[Call, Sequence[Target]], Awaitable[Mapping[Target, Result]]]
-"""Looks targets up. One that is left out of the reply is an `error`. May raise Paused, Doubt, NotStarted."""
+"""Looks targets up. One that is left out of the reply is an `error`. May raise Paused, Doubt, NotStarted.
+
+One with neither price nor quota may run in another process, so it must keep nothing between calls.
+"""
 
 
 @attrs.frozen(kw_only=True)

@@ -1,12 +1,12 @@
 """Records what a call is sent, and plays it back. So any client's replies can be stored and read again."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import attrs
 import httpx
 
-from socialrec.model import Clock, Document, Exchange, Reply, Result, Target
+from socialrec.model import Clock, Exchange, Reply
 from socialrec.net import Http, Response
 
 _HIDDEN = b"[secret]"
@@ -102,39 +102,3 @@ class Playback(Http):
                 return response
             hops.append(response)
         raise TapeEnded
-
-
-class Parse(Protocol):
-    async def __call__[T](self, size: float, read: Callable[[], T]) -> T: ...
-
-
-class PlaybackCall:
-    """The `Call` with which a stored reply is read again. It spends, waits for and journals nothing."""
-
-    reserved = 0
-
-    def __init__(self, reply: Reply, parse: Parse | None = None) -> None:
-        self._parse = parse
-        self.http = Playback(reply)
-        self.resumed: Document | None = reply.note
-        self.overheard: dict[Target, Result] = {}
-
-    def also(self, target: Target, result: Result) -> None:
-        self.overheard[target] = result
-
-    async def permit(self) -> None: ...
-
-    async def make_room(self) -> None: ...
-
-    async def parse[T](self, size: float, read: Callable[[], T]) -> T:
-        return await self._parse(size, read) if self._parse else read()
-
-    async def journal(self, note: Document | None) -> None: ...
-
-    def charge(self, items: int, micro_usd: int | None = None) -> None: ...
-
-    def waive(self) -> None: ...
-
-    def withhold(self) -> None: ...
-
-    def slow_down(self, seconds: float) -> None: ...

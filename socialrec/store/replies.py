@@ -1,37 +1,19 @@
 """The `replies` collection, and `bodies`, which has each distinct body once, compressed, under its SHA-256."""
 
-import hashlib
 from collections.abc import AsyncIterator, Iterable, Sequence
 from compression import zstd
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import attrs
-from cachetools import FIFOCache
 from pymongo import ReplaceOne, UpdateOne
 
 from actors import together
 from socialrec.model import Document, Exchange, Reply, Target
 from socialrec.model.replies import first_reply_id
 from socialrec.store.database import Database
+from socialrec.store.packing import Packed
 
-_PIECE_BYTES = 8 * 2**20  # A document holds 16 MB at most, and some bodies do not compress.
 _PAGE = 200
-_SERVES_FOR = timedelta(seconds=1)
-"""A free body that comes again this soon, such as an empty search, is not sent again."""
-_REMEMBERED = 2000
-_NEVER = datetime.min.replace(tzinfo=UTC)
-
-
-@attrs.frozen
-class Packed:
-    """A reply as it is stored."""
-
-    reply: Document
-    bodies: list[Document]
-
-    @property
-    def size(self) -> int:
-        return sum(len(body["zstd"]) for body in self.bodies)
 
 
 @attrs.frozen
@@ -41,49 +23,6 @@ class Bought:
     id: str
     provider: str
     at: datetime
-
-
-class Packer:
-    """Making a compressor takes longer than most bodies do, so one is kept."""
-
-    def __init__(self) -> None:
-        self._compressor = zstd.ZstdCompressor(level=1)
-        self._packed_until = FIFOCache[bytes, datetime](_REMEMBERED)
-
-    def pack(self, reply: Reply) -> Packed:
-        bodies, exchanges = [], []
-        for exchange in reply.exchanges:
-            digests = []
-            for start in range(0, len(exchange.body), _PIECE_BYTES):
-                piece = exchange.body[start : start + _PIECE_BYTES]
-                digests.append(hashlib.sha256(piece).digest())
-                if reply.paid or reply.at > self._packed_until.get(digests[-1], _NEVER):
-                    data = self._compressor.compress(piece, zstd.ZstdCompressor.FLUSH_FRAME)
-                    until = self._packed_until[digests[-1]] = reply.at + _SERVES_FOR
-                    bodies.append({"_id": digests[-1], "zstd": data, "last_at": until, "paid": reply.paid})
-            stored = {"url": exchange.url, "status": exchange.status, "headers": exchange.headers, "at": exchange.at}
-            rare = {
-                "method": exchange.method != "GET" and exchange.method,
-                "body": digests,
-                "truncated": exchange.truncated,
-                "followed": exchange.followed,
-            }
-            exchanges.append(stored | {name: value for name, value in rare.items() if value})
-        document: Document = {
-            "_id": reply.id,
-            "provider": reply.provider,
-            "kind": reply.kind,
-            "targets": [(target.id, target.url) for target in reply.targets],
-            "exchanges": exchanges,
-        }
-        if reply.note:
-            document["note"] = reply.note
-        if reply.seen_by:
-            document["seen_by"] = reply.seen_by
-        if reply.paid:
-            is_answer = reply.exchanges[-1].status < 300
-            document["paid_for"] = [target.id for target in reply.targets] if is_answer else []
-        return Packed(document, bodies)
 
 
 async def write_replies(database: Database, packed: Sequence[Packed]) -> None:

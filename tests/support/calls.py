@@ -32,7 +32,7 @@ class RecordingCall:
         pass
 
     async def parse(self, size, read):
-        return pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(read))()))  # As in a helper process.
+        return pickle.loads(pickle.dumps(read()))  # As from a helper process.
 
     def charge(self, items, micro_usd=None):
         self.charges.append(items)

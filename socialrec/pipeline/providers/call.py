@@ -17,8 +17,10 @@ from socialrec.net import BadJson, NetError
 from socialrec.pipeline.budget import Purse
 from socialrec.pipeline.catalog import Service
 from socialrec.pipeline.context import Context
+from socialrec.pipeline.helpers.wire import Errand
+from socialrec.platforms.calls import FreeCall, parse
 from socialrec.platforms.contract import Doubt, NotStarted, Paused, Route
-from socialrec.platforms.tape import Parse, PlaybackCall, Tape, TapeEnded
+from socialrec.platforms.tape import Playback, Tape, TapeEnded
 from socialrec.store import leases
 
 log = logging.getLogger(__name__)
@@ -51,9 +53,9 @@ class Heard:
         return Observation(target, result, self.at, observation_id(self.reply_id, target.id), self.provider)
 
 
-async def read_again(route: Route, reply: Reply, parse: Parse | None = None) -> Heard:
+async def read_again(route: Route, reply: Reply) -> Heard:
     """What today's parser makes of a stored reply, with no request. It has no results if that is nothing."""
-    call = PlaybackCall(reply, parse)
+    call = FreeCall(Playback(reply), reply.note)
     try:
         results = await route.fetch(call, reply.targets)
     except Paused, Doubt, NotStarted, NetError, TapeEnded:
@@ -96,6 +98,7 @@ class Call:
         self._reply_id = new_reply_id(context.clock())
         self._note = self.resumed
         self._kept: Reply | None = None
+        self._heard_at: datetime | None = None
         self._targets: Sequence[Target] = ()
         self._overheard: dict[Target, Result] = {}
         self._requests = 1
@@ -121,8 +124,7 @@ class Call:
         await self._context.keeper.wait_for_room()
         await self._context.room.take_piece(self)
 
-    async def parse[T](self, size: float, read: Callable[[], T]) -> T:
-        return await self._context.readers.run(size, read)
+    parse = staticmethod(parse)
 
     def charge(self, items: int, micro_usd: int | None = None) -> None:
         price = self._service.route.price
@@ -198,7 +200,7 @@ class Call:
         results: Mapping[Target, Result] = {}
         failure, is_silence = None, False
         try:
-            results = await self._service.route.fetch(self, self._targets)
+            results = await self._run_route()
         except NotStarted:
             if self.intent:  # It never began. One that was billed has had its journal cleared by the route.
                 self.waive()
@@ -217,16 +219,28 @@ class Call:
         except Exception:
             log.exception("A bug in reading %s. Please report it.", ascii(self._targets[0].id))
             failure = Result(Status.INVALID, "internal_error")
-        exchanges = self.http.exchanges
+        heard_at = exchanges[-1].at if (exchanges := self.http.exchanges) else self._heard_at
         return Heard(
             provider=self._service.provider.name,
             reply_id=self._reply_id,
-            at=self._seen_by or (exchanges[-1].at if exchanges and not is_silence else self._context.clock()),
+            at=self._seen_by or (heard_at if heard_at and not is_silence else self._context.clock()),
             results=results,
             overheard=self._overheard,
             failure=failure,
             is_silence=is_silence,
         )
+
+    async def _run_route(self) -> Mapping[Target, Result]:
+        """In a helper, if there is one and the call could be made again for nothing."""
+        service = self._service
+        if not service.leased and (helper := self._context.crew.pick()):
+            if done := await helper.make(Errand(self._reply_id, service.name, self._targets), self):
+                self._overheard, self.quiet_for, self._heard_at = done.overheard, done.quiet_for, done.heard_at
+                if isinstance(done.outcome, Exception):
+                    raise done.outcome
+                return done.outcome
+            await self.permit()
+        return await service.route.fetch(self, self._targets)
 
     async def _keep_before_reading(self) -> None:
         """What is paid for is safe before a parser runs on it. Behind a journal it is so already."""

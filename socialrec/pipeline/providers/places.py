@@ -4,7 +4,7 @@ import attrs
 import trio
 
 from actors import Pool
-from socialrec.pipeline.reading.room import Room
+from socialrec.pipeline.providers.room import Room
 
 _SWEEP_SECONDS = 0.1
 _LEAST_PATIENCE = 0.3

@@ -1,1 +1,0 @@
-"""Where pages are parsed: on the spot, in a thread, or in helper processes on the other cores."""
