@@ -1,15 +1,14 @@
 """The one crossing from trio to the asyncio libraries (pymongo, aio-pika).
 
-trio-asyncio's last release is from before Python 3.14, so three things are made up for here: it subclasses parts of
-asyncio that have gone since, it does not tell the interpreter which loop is running, as tasks now require, and it does
-not take the `context` that transports now pass.
+trio-asyncio's last release is from before Python 3.14, so two things are made up for here: it subclasses parts of
+asyncio that have gone since, and it does not tell the interpreter which loop is running, as tasks now require.
 """
 
 import asyncio
 import contextlib
 import heapq
 import math
-import select
+import selectors
 import types
 import warnings
 from collections import deque
@@ -58,8 +57,14 @@ class Bridge:
         self._ready = deque[asyncio.Handle]()
         self._is_running = self._is_called_for = False
         self._in_main_loop, self._main_loop_one = loop.call_soon, loop._main_loop_one
-        loop.call_soon, loop.call_later, loop._io_task = self._call_soon, self._call_later, self._watch
+        loop.call_soon, loop.call_later = self._call_soon, self._call_later
         loop._main_loop_one = lambda no_wait=False: _as_running_loop(loop, self._step(no_wait))
+        # It would start and cancel a trio task for each read. Instead one task watches a selector of asyncio's kind.
+        loop._selector, loop._add_callback = selectors.DefaultSelector(), self._ready.append
+        loop._cancel_fds = lambda: None
+        for name in ("_add_reader", "_add_writer"):
+            setattr(loop, name, partial(getattr(asyncio.SelectorEventLoop, name), loop))
+        loop._nursery.start_soon(self._watch_sockets, loop._selector)
 
     async def run[T](self, coroutine: Coroutine[Any, Any, T]) -> T:
         """Run an asyncio coroutine from any trio task. Cancelling the caller cancels it."""
@@ -103,22 +108,14 @@ class Bridge:
             if self._ready:
                 self._call_for_main_loop()
 
-    async def _watch(self, descriptor: int, handle: Any, wait_ready: Callable[[int], Awaitable[None]]) -> None:
-        """A large message takes many reads or writes, and all that the socket is ready for are made in one step."""
-        poll = select.poll()
-        poll.register(descriptor, select.POLLIN if wait_ready is trio.lowlevel.wait_readable else select.POLLOUT)
-        with handle._scope:
-            while not handle.cancelled():
-                try:
-                    await wait_ready(descriptor)
-                except Exception as error:
-                    if not handle.cancelled():
-                        handle._raise(error)
-                    return
-                for _ in range(_READS_A_STEP):
-                    if handle.cancelled() or not poll.poll(0):
-                        break
-                    self._run_now(handle._run)
+    async def _watch_sockets(self, selector: Any) -> None:
+        """A large message takes many reads or writes, and all that its socket is ready for are made in one step."""
+        while True:
+            await trio.lowlevel.wait_readable(selector.fileno())
+            for _ in range(_READS_A_STEP):
+                if not (events := selector.select(0)):
+                    break
+                self._run_now(partial(self._loop._process_events, events))
 
     def _call_later(
         self, delay: float, callback: Callable[..., object], *arguments: object, context: Any = None
@@ -147,16 +144,9 @@ async def open_bridge() -> AsyncIterator[Bridge]:
     with plain_errors():
         async with _trio_asyncio.open_loop(queue_len=math.inf) as loop:
             bridge = Bridge(loop)
-            _accept_contexts(loop)
             loop._check_callback = lambda *_: None  # It is slow, and asyncio's own loop makes it only to debug.
             await loop.synchronize()  # Its main loop was waiting already, and takes the next callback the old way.
             yield bridge
-
-
-def _accept_contexts(loop: Any) -> None:
-    add_reader, add_writer = loop._add_reader, loop._add_writer
-    loop._add_reader = lambda *arguments, context=None: add_reader(*arguments)
-    loop._add_writer = lambda *arguments, context=None: add_writer(*arguments)
 
 
 @types.coroutine

@@ -98,6 +98,8 @@ class Job:
     """The tokens whose row changed each field, and under `links` the late links."""
     reading: set[str] = attrs.field(factory=set, init=False)
     """The tokens whose profile is being read, of which no result is reported yet."""
+    callers: int = attrs.field(default=0, init=False)
+    """Those who are waiting for a single token to be stored."""
     finished: trio.Event = attrs.field(factory=trio.Event, init=False)
     _open: int = attrs.field(default=1, init=False)
 

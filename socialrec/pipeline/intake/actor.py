@@ -88,7 +88,11 @@ class Intake:
         promise = Promise[TokenResult]()
         arrival = self._arrive(_Arrival(job, row, self._context.clock(), listed_in, promise))
         self._singles.post(arrival, urgent=job.pace.is_urgent)
-        return await promise.wait()
+        job.callers += 1
+        try:
+            return await promise.wait()
+        finally:
+            job.callers -= 1
 
     async def accept(self, job: Job, rows: Sequence[TokenRow], listed_in: str | None = None) -> None:
         """Return when there is room for more. If cancelled, the rows are still recorded."""

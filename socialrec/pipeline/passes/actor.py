@@ -27,9 +27,7 @@ _REFILL_AT = 2 / 3
 _ROUND = 1000
 _PARKED = "parked"
 _LOOK_SECONDS = 0.5
-_GATHER_SECONDS, _MOST_GATHER_SECONDS = 0.05, 0.3
-_FLOOD = 60
-"""Submitted tokens a second. A host that gives more is loading, and gains more from shared writes than from haste."""
+_GATHER_SECONDS, _MOST_GATHER_SECONDS = 0.05, 1
 
 
 @attrs.define
@@ -112,12 +110,18 @@ class Passes:
             self._mailbox.post(message, urgent=message.job.pace.is_urgent)
 
     async def _gather_live(self) -> None:
-        """The first after a pause goes at once. Those that follow closely share their reads and writes."""
+        """The first after a pause goes at once. Those that follow closely share their reads and writes.
+
+        A host that submits without a break is loading, and gains more from shared writes than from haste.
+        """
         while True:
             for message in (taken := await self._live.take()):
                 self._mailbox.post(message, urgent=True)
-            submitted = sum(message.job.way is Way.RECORD for message in taken)
-            await trio.sleep(min(max(_GATHER_SECONDS, submitted / _FLOOD), _MOST_GATHER_SECONDS))
+            submitting = {message.job for message in taken if message.job.way is Way.RECORD}
+            with trio.move_on_after(_MOST_GATHER_SECONDS):
+                await trio.sleep(_GATHER_SECONDS)
+                while any(job.callers for job in submitting):  # noqa: ASYNC110
+                    await trio.sleep(_GATHER_SECONDS)
 
     async def wait_for_room(self) -> None:
         await self._mailbox.wait_for_room()
