@@ -27,7 +27,7 @@ async def try_rules(database: Database, rules: Sequence[Rule]) -> list[Trial]:
     """A token's age does not count here."""
     trials, count = {each: Trial(each.rule.name) for each in check_rules(rules)}, Timelines(database)
     if on_launch := [each for each in trials if LAUNCH in each.rule.on]:
-        async for page in tokens_by_launch(database, None):
+        async for page in tokens_by_launch(database):
             for each, token in await matches(database, on_launch, page, count):
                 trials[each].tokens += 1
                 trials[each].latest = [token.address, *trials[each].latest][:_EXAMPLES]

@@ -10,11 +10,12 @@ from socialrec.cli.options import as_of_option, from_option, sandbox_option, to_
 from socialrec.cli.output import opened
 from socialrec.errors import UsageError
 from socialrec.reports.words import counted
-lazy from socialrec.cli.running import read
+lazy from socialrec.cli.running import run, settings_for
 lazy from socialrec.export.formats import FORMATS
 lazy from socialrec.export.tables import TABLES, export_pages
+lazy from socialrec.export.token_pages import open_crew
 lazy from socialrec.reports.as_of import to_as_of
-lazy from socialrec.store import Database
+lazy from socialrec.store import open_database
 
 _TABLES = ("signals", "entries", "changes", "tokens", "contents", "accounts", "venues", "token_links", "metric_series")
 _FORMAT_OF = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "parquet"}
@@ -60,15 +61,17 @@ def export(
     if chosen == "parquet" and str(output) == "-" and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal; name a file with --output")
 
-    async def write_all(database: Database) -> int:
-        count, pages = 0, export_pages(database, table, start, end, when)
-        with opened(output) as stream, FORMATS[chosen](stream, TABLES[table].columns) as write:
-            async for rows in pages:
-                write(rows)
-                count += len(rows)
+    async def write_all() -> int:
+        settings = settings_for(sandbox)
+        async with open_database(settings) as database, open_crew(settings) as crew:
+            count, pages = 0, export_pages(database, table, start, end, when, crew)
+            with opened(output) as stream, FORMATS[chosen](stream, TABLES[table].columns) as write:
+                async for rows in pages:
+                    write(rows)
+                    count += len(rows)
         return count
 
-    count = read(sandbox, write_all)
+    count = run(write_all)
     hint = "" if count or sandbox or start or end else " For what a --sandbox run stored, add --sandbox."
     click.echo(f"Exported {counted(count, 'row')} of {table}.{hint}", err=True)
 

@@ -1,13 +1,14 @@
 """One flat row for each link of each token."""
 
-from socialrec.export.table import Pages, Table, columns
-from socialrec.model import Document
+from collections.abc import Sequence
+
+from socialrec.export.table import RowMaker, TokenTable, columns
+from socialrec.model import Document, Token
 from socialrec.reports.as_of import AsOf
 from socialrec.reports.facts import EntryFacts, TokenFacts, author_in
 from socialrec.reports.reading import Histories, read_facts
 from socialrec.reports.signals.ages import age_at_launch, made_at, subject_in
 from socialrec.store import Database
-from socialrec.store.tokens import tokens_by_launch
 
 _METRICS = ("likes", "replies", "reposts", "quotes", "views", "bookmarks", "stars", "forks", "members")
 _COLUMNS = {
@@ -22,11 +23,14 @@ _COLUMNS = {
 _BLANK: Document = dict.fromkeys(_COLUMNS)
 
 
-async def _pages(database: Database, period: Document | None, as_of: AsOf) -> Pages:
+def _maker(database: Database, as_of: AsOf) -> RowMaker:
     histories = Histories(database)
-    async for page in tokens_by_launch(database, period):
+
+    async def rows(page: Sequence[Token]) -> list[Document]:
         tokens = await read_facts(database, page, as_of, outcomes=False, histories=histories)
-        yield [_row(token, entry) for token in tokens for entry in token.entries]
+        return [_row(token, entry) for token in tokens for entry in token.entries]
+
+    return rows
 
 
 def _row(token: TokenFacts, entry: EntryFacts) -> Document:
@@ -72,4 +76,4 @@ def _row(token: TokenFacts, entry: EntryFacts) -> Document:
     return row
 
 
-ENTRIES = Table(_COLUMNS, _pages)
+ENTRIES = TokenTable(_COLUMNS, _maker)

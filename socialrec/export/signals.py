@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import attrs
 
-from socialrec.export.table import Pages, Table, columns
-from socialrec.model import Document
+from socialrec.export.table import RowMaker, TokenTable, columns
+from socialrec.model import Document, Token
 from socialrec.reports.as_of import AsOf
 from socialrec.reports.facts import TokenFacts
 from socialrec.reports.reading import Histories, read_facts
@@ -14,7 +14,6 @@ from socialrec.reports.signals import KINDS, Signal, reuse, signals_of
 from socialrec.reports.signals.combining import by_name, combined
 from socialrec.reports.token import first_recorded_at, is_converged
 from socialrec.store import Database
-from socialrec.store.tokens import tokens_by_launch
 
 _COLUMNS = dict(
     columns("address symbol launched_at:time recorded_at:time converged:bool url_count:int ok_count:int platforms")
@@ -25,15 +24,18 @@ _COLUMNS |= columns("observed_at:time name creator launchpad graduated:bool grad
 _BLANK: Document = dict.fromkeys(_COLUMNS)
 
 
-async def _pages(database: Database, period: Document | None, as_of: AsOf) -> Pages:
+def _maker(database: Database, as_of: AsOf) -> RowMaker:
     timelines, histories = Timelines(database), Histories(database)
-    async for page in tokens_by_launch(database, period):
+
+    async def rows(page: Sequence[Token]) -> list[Document]:
         tokens = await read_facts(database, page, as_of, histories=histories)
         if as_of is None:  # A late link changes no cell.
             tokens = [
                 attrs.evolve(each, entries=[own for own in each.entries if not own.entry.added_at]) for each in tokens
             ]
-        yield list(map(_row, tokens, await signals_of(tokens, timelines), strict=True))
+        return list(map(_row, tokens, await signals_of(tokens, timelines), strict=True))
+
+    return rows
 
 
 def _row(token: TokenFacts, signals: Sequence[Signal]) -> Document:
@@ -60,4 +62,4 @@ def _row(token: TokenFacts, signals: Sequence[Signal]) -> Document:
     return row
 
 
-SIGNALS = Table(_COLUMNS, _pages)
+SIGNALS = TokenTable(_COLUMNS, _maker)

@@ -1,11 +1,11 @@
 """What every table of an export has."""
 
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from datetime import datetime
 
 import attrs
 
-from socialrec.model import Document
+from socialrec.model import Document, Token
 from socialrec.reports.as_of import AsOf
 from socialrec.store import Database
 
@@ -19,6 +19,17 @@ class Table:
     columns: Columns
     pages: Callable[[Database, Document | None, AsOf], Pages]
     """Takes a condition on the table's time. Each row has exactly the columns, in their order."""
+
+
+RowMaker = Callable[[Sequence[Token]], Awaitable[list[Document]]]
+
+
+@attrs.frozen
+class TokenTable:
+    """Its rows follow from a page of tokens, so any process can make them. Its time is the launch."""
+
+    columns: Columns
+    maker: Callable[[Database, AsOf], RowMaker]
 
 
 def columns(text: str) -> Columns:

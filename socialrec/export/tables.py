@@ -7,15 +7,21 @@ from socialrec.export.changes import CHANGES
 from socialrec.export.entries import ENTRIES
 from socialrec.export.signals import SIGNALS
 from socialrec.export.stored import COLLECTIONS
-from socialrec.export.table import Pages
+from socialrec.export.table import Pages, Table, TokenTable
+from socialrec.export.token_pages import ExportCrew, token_pages
 from socialrec.reports.as_of import AsOf
 from socialrec.store import Database
 
-TABLES = {"signals": SIGNALS, "entries": ENTRIES, "changes": CHANGES, **COLLECTIONS}
+TABLES: dict[str, Table | TokenTable] = {"signals": SIGNALS, "entries": ENTRIES, "changes": CHANGES, **COLLECTIONS}
 
 
 def export_pages(
-    database: Database, table: str, start: datetime | None = None, end: datetime | None = None, as_of: AsOf = None
+    database: Database,
+    table: str,
+    start: datetime | None = None,
+    end: datetime | None = None,
+    as_of: AsOf = None,
+    crew: ExportCrew | None = None,
 ) -> Pages:
     """The rows from `start` up to but not including `end`. A time with no zone is UTC."""
     if table not in TABLES:
@@ -29,4 +35,6 @@ def export_pages(
     }
     if start and end and period["$gte"] >= period["$lt"]:
         raise InputError("the start of the period must come before its end")
-    return TABLES[table].pages(database, period or None, as_of)
+    if isinstance(chosen := TABLES[table], TokenTable):
+        return token_pages(database, chosen, period or None, as_of, crew)
+    return chosen.pages(database, period or None, as_of)

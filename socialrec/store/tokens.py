@@ -254,8 +254,18 @@ async def _pages_by_address(database: Database, query: Query, after: str = "") -
         yield [to_token(document) for document in page]
 
 
-def tokens_by_launch(database: Database, period: Document | None) -> Pages:
-    return _pages(database, {LAUNCH: period} if period else {}, [(LAUNCH, 1)], size=2 * _PAGE)
+def tokens_by_launch(database: Database) -> Pages:
+    return _pages(database, {}, [(LAUNCH, 1)], size=2 * _PAGE)
+
+
+async def addresses_by_launch(database: Database, period: Document | None, size: int) -> AsyncIterator[list[str]]:
+    query = {LAUNCH: period} if period else {}
+    async for page in database.pages("tokens", query, {"_id": 1}, sort=[(LAUNCH, 1)], size=size):
+        yield [each["_id"] for each in page]
+
+
+async def count_launched(database: Database, period: Document | None, most: int) -> int:
+    return await database.run(lambda db: db.tokens.count_documents({LAUNCH: period} if period else {}, limit=most))
 
 
 def tokens_unfinished(database: Database, statuses: Iterable[Status]) -> Pages:

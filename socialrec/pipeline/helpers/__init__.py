@@ -1,1 +1,1 @@
-"""Processes on the other cores that make the free calls: they fetch, parse and pack, and decide nothing."""
+"""Processes on the other cores. A recorder's make its free calls: they fetch, parse and pack, and decide nothing."""

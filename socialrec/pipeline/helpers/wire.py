@@ -1,61 +1,19 @@
-"""What a recorder and its helper send each other, and the pipes that carry it."""
+"""Carries messages both ways between two processes, over pipes."""
 
 import contextlib
 import fcntl
 import os
 import pickle
 import struct
-from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import trio
 
 from actors import Mailbox
-from socialrec.model import Result, Target
-from socialrec.store.packing import Packed
 
 _LENGTH = struct.Struct("!I")
 _PIPE_BYTES = 2**20
-
-
-class Errand(NamedTuple):
-    """A call to make. Its `reply_id` names it in all further messages."""
-
-    reply_id: str
-    service: str
-    targets: Sequence[Target]
-
-
-class Wait(NamedTuple):
-    """The route waits for the `permit` or `make_room` of the recorder's call."""
-
-    reply_id: str
-    method: str
-
-
-class Resume(NamedTuple):
-    reply_id: str
-
-
-class Cancel(NamedTuple):
-    reply_id: str
-
-
-class Done(NamedTuple):
-    reply_id: str
-    outcome: Mapping[Target, Result] | Exception
-    """What the route gave or raised."""
-    overheard: dict[Target, Result]
-    quiet_for: float
-    packed: Packed | None
-    heard_at: datetime | None
-
-
-class Failed(NamedTuple):
-    """The route has a bug, which the recorder is to meet and report itself."""
-
-    reply_id: str
 
 
 class Wire:

@@ -17,7 +17,8 @@ from socialrec.net import BadJson, NetError
 from socialrec.pipeline.budget import Purse
 from socialrec.pipeline.catalog import Service
 from socialrec.pipeline.context import Context
-from socialrec.pipeline.helpers.wire import Errand
+from socialrec.pipeline.helpers.crew import have_made
+from socialrec.pipeline.helpers.errands import Errand
 from socialrec.platforms.calls import FreeCall, parse
 from socialrec.platforms.contract import Doubt, NotStarted, Paused, Route
 from socialrec.platforms.tape import Playback, Tape, TapeEnded
@@ -234,7 +235,7 @@ class Call:
         """In a helper, if there is one and the call could be made again for nothing."""
         service = self._service
         if not service.leased and (helper := self._context.crew.pick()):
-            if done := await helper.make(Errand(self._reply_id, service.name, self._targets), self):
+            if done := await have_made(helper, Errand(self._reply_id, service.name, self._targets), self):
                 self._overheard, self.quiet_for, self._heard_at = done.overheard, done.quiet_for, done.heard_at
                 if isinstance(done.outcome, Exception):
                     raise done.outcome
