@@ -1,6 +1,6 @@
 """What a provider, an upstream or a site sent, before anything is read into it."""
 
-import secrets
+import os
 from datetime import datetime
 
 import attrs
@@ -55,4 +55,4 @@ def first_reply_id(at: datetime) -> str:
 
 
 def new_reply_id(at: datetime) -> str:
-    return first_reply_id(at)[:_TIME_DIGITS] + secrets.token_hex(_OTHER_DIGITS // 2)
+    return first_reply_id(at)[:_TIME_DIGITS] + os.urandom(_OTHER_DIGITS // 2).hex()

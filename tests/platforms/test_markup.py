@@ -18,9 +18,9 @@ def test_only_so_much_markup_reaches_the_parser():
 def test_the_bulk_of_a_page_does_not_count_towards_the_limit():
     bulk = "A" * markup.MAX_MARKUP
     page = f"""<SCRIPT>"<!--";{bulk}</SCRIPT ><style>{bulk}</style><!--{bulk}--><svg><title>{bulk}</title></svg>
-        <img src="data:image/png;base64,{bulk}"><svg/><a href=" /x ">end</a><svg></svg>"""
+        <img src="data:image/png;base64,{bulk}"><svg/><a href=" //x ">end</a><svg></svg>"""
     parsed = markup.parse(page)
-    assert (parsed.tree.text().strip(), markup.hrefs(parsed.tree)) == ("end", ["/x"])
+    assert (parsed.tree.text().strip(), markup.hrefs(parsed.tree)) == ("end", ["//x"])
     assert parsed.scripts.startswith(b'<SCRIPT>"<!--";AAA')
 
 

@@ -52,9 +52,10 @@ class Shown:
 
     def text_of(self, selector: str, limit: int, least: int = 0) -> str:
         node = self.tree.css_first(selector)
-        text = node.text(separator=" ", strip=True) if node else ""
-        text = " ".join(text.split(maxsplit=limit)[:limit])[:limit]
-        return text if len(text) >= least else ""
+        text = node.text(separator=" ", strip=True, skip_empty=True).strip() if node else ""
+        if "  " in (start := text[:limit]) or not start.isprintable():
+            start = " ".join(text.split(maxsplit=limit)[:limit])[:limit]
+        return start if len(start) >= least else ""
 
     @functools.cached_property
     def outbound(self) -> list[str]:
