@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import os
+import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -66,7 +67,7 @@ class Helper:
 
     async def run(self, module: str, setup: object) -> None:
         """Until the process ends. It is killed on cancellation, and ends by itself if we are. `module` must `serve`."""
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, pickle.PickleError, TypeError):  # Settings may hold what pickle refuses.
             process: Any = await trio.lowlevel.open_process(
                 [sys.executable, "-P", "-m", module, *platforms.MODULES],
                 stdin=subprocess.PIPE,
