@@ -37,8 +37,8 @@ bench: $(INSTALLED) .venv-bench/installed
 # Every figure of docs/benchmarks.md, and its chart.
 bench-all: $(INSTALLED) .venv-bench/installed
 	$(BIN)/python -m bench --runs 3
-	for module in queries chain day; do $(BIN)/python -m bench.$$module || exit; done
 	$(BIN)/python -m bench million
+	for module in queries chain day; do $(BIN)/python -m bench.$$module || exit; done
 	$(BIN)/python -m bench.report
 
 # The peers have an environment of their own, without socialrec.

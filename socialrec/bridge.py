@@ -130,6 +130,7 @@ class Bridge:
         return timer
 
     async def _step(self, no_wait: bool) -> None:
+        """Of the main loop. Cancelled timers are dropped a few at a time, so that it does not wake for each."""
         timers, soon = self._loop._timers, self._loop.time() + _SOON_SECONDS
         while timers and timers[0].cancelled() and timers[0].when() < soon:
             heapq.heappop(timers)

@@ -185,7 +185,7 @@ class Settings:
     owed_days: float = attrs.field(default=7, validator=_not_negative)
 
     helper_processes: int = attrs.field(default=0, validator=_not_negative)
-    """At most so many are started to make the free calls, once those keep a recorder busy. The commands allow 2."""
+    """At most so many are started, for the free calls of a busy recorder or for an export. The commands allow 2."""
 
     request_seconds: float = attrs.field(default=30, validator=_positive)
     """The total deadline of a request, redirects included."""
