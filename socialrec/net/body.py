@@ -35,6 +35,7 @@ async def read_body(
                     raise TooLarge("body_too_large")
                 del body[max_bytes:]
                 return bytes(body), True
+            del chunk  # Hundreds of bodies may be waiting here.
             while when_large and len(body) > allowed:
                 await when_large()
                 allowed += LARGE_BYTES

@@ -42,7 +42,7 @@ class ReplyParser:
 
     @property
     def has_begun(self) -> bool:
-        return bool(self._start)
+        return bool(self._start or self.status)
 
     def feed(self, data: bytes) -> None:
         """Takes the next bytes, or none if the connection has closed."""
@@ -62,6 +62,8 @@ class ReplyParser:
             if self.status or not self._start.lstrip().startswith(b"HTTP/"):
                 raise
             self._parse_mended()
+        if self.status:
+            self._start.clear()
         # One rule bounds headers, interim replies, chunk extensions and trailers.
         if self._bytes_without_body > MAX_HEADER_BYTES and not self.is_complete:
             raise TooLarge("headers_too_large")

@@ -35,7 +35,7 @@ def helped(world, monkeypatch):
     async def opened(**changes):
         monkeypatch.setattr(crew, "_BUSY_CALLS", 0)
         async with open_recorder(with_changes(world.settings, helper_processes=1, **changes)) as recorder:
-            recorder.engine.context.crew.pick()
+            recorder.engine.context.crew.count_call(is_room_full=False)
             [helper] = recorder.engine.context.crew.helpers
             await eventually(lambda: helper.is_ready)
             monkeypatch.setattr(Tape, "request", noting)
@@ -97,6 +97,19 @@ async def test_a_helper_ends_with_its_recorder(helped):
         pass
     with pytest.raises(ProcessLookupError):
         os.kill(helper.pid, 0)
+
+
+async def test_none_is_started_while_large_pages_wait_for_room(world, monkeypatch):
+    monkeypatch.setattr(crew, "_BUSY_CALLS", 3)
+    async with open_recorder(with_changes(world.settings, helper_processes=1)) as recorder:
+        context = recorder.engine.context
+        while not context.room.is_full:
+            await context.room.take_piece("a large page")
+        await recorder.record_many(token(channel(n)) for n in range(10))
+        assert not context.crew.helpers
+        context.room.leave("a large page")
+        await recorder.record_many(token(channel(n)) for n in range(10, 20))
+        assert context.crew.helpers
 
 
 async def test_none_is_started_for_a_small_run_or_under_a_clock_of_the_hosts(world, monkeypatch):

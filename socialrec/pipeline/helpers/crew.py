@@ -25,15 +25,14 @@ class Crew:
 
     def pick(self) -> Helper | None:
         """The one to make the next free call, if there is any."""
-        if self._startable:
-            self._count_call()
         return min((each for each in self.helpers if each.is_ready), key=lambda each: each.load, default=None)
 
-    def _count_call(self) -> None:
-        if (now := trio.current_time()) > self._count_until:
+    def count_call(self, *, is_room_full: bool) -> None:
+        """One that has ended. While large pages wait for room, a helper would only hold as much memory again."""
+        if (now := trio.current_time()) > self._count_until or is_room_full:
             self._calls, self._count_until = 0, now + _BUSY_SECONDS
         self._calls += 1
-        if self._calls > _BUSY_CALLS * (1 + len(self.helpers)):
+        if self._startable and self._calls > _BUSY_CALLS * (1 + len(self.helpers)):
             self._startable -= 1
             self.helpers.append(helper := Helper(self._keep_reply))
             self._nursery.start_soon(helper.run, f"{__package__}.caller", self._settings)

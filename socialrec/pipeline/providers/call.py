@@ -193,6 +193,8 @@ class Call:
             raise
         finally:
             self._keep()
+            if not self._service.leased:
+                self._context.crew.count_call(is_room_full=self._context.room.is_full)
             self._context.room.leave(self)
         await self._claim_charge()
         return heard

@@ -61,7 +61,9 @@ class Places:
         """Until cancelled."""
         while True:
             await self._has_calls.wait()
-            await trio.sleep(_SWEEP_SECONDS)
+            await trio.sleep_until(due := trio.current_time() + _SWEEP_SECONDS)
+            if trio.current_time() > due + _SWEEP_SECONDS:
+                continue  # We are behind, and replies may be waiting to be read.
             since = trio.current_time() - max(_LEAST_PATIENCE, _TIMES_THE_USUAL * self._usual)
             # While large pages wait for their turn, the delay is our own.
             while self._under_way and self.overdue < most and not room.is_full:
