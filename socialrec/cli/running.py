@@ -1,7 +1,6 @@
 """What a command needs around it: settings, the sandbox if asked for, signals, and the database."""
 
 import contextlib
-import gc
 import logging
 import math
 import os
@@ -18,6 +17,7 @@ from socialrec.cli.logs import log_to_stderr
 from socialrec.config import load_settings, misspelt_variables
 from socialrec.errors import UsageError
 from socialrec.net import raise_file_limit
+from socialrec.pipeline.helpers.process import collect_garbage_seldom
 from socialrec.sandbox.settings import DEFAULTS, sandboxed
 from socialrec.settings import Settings
 from socialrec.store import Database, open_database
@@ -34,9 +34,7 @@ def run[T](function: Callable[[], Awaitable[T]], *, json_logs: bool = False) -> 
     raise_file_limit()
     for variable, meant in misspelt_variables().items():
         log.warning("%s is no setting, and is ignored. Is it %s?", variable, meant)
-    # A run makes millions of small objects and few cycles, so the default pace of collection only costs time.
-    gc.freeze()
-    gc.set_threshold(50_000, 5, 10)
+    collect_garbage_seldom()
     with plain_errors():
         return trio.run(function)
 

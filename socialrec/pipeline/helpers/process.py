@@ -29,6 +29,12 @@ def helpers_allowed(settings: Settings) -> int:
     return min(settings.helper_processes, (os.process_cpu_count() or 1) - 1)
 
 
+def collect_garbage_seldom() -> None:
+    """For our own processes. A run makes millions of small objects and few cycles, so the default only costs time."""
+    gc.freeze()
+    gc.set_threshold(50_000, 5, 10)
+
+
 class Helper:
     """The owner's end. Each request has an `id`, and so have the answers to it."""
 
@@ -107,8 +113,7 @@ async def _serve(opener: Opener, answers: int) -> None:
     async def begin(setup: object) -> None:
         async with opener(setup, wire, nursery) as further:
             opened.append(further)
-            gc.freeze()
-            gc.set_threshold(50_000, 5, 10)
+            collect_garbage_seldom()
             wire.post(None)  # It is ready.
             await trio.sleep_forever()
 
