@@ -265,7 +265,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", choices=["changes", "first-looks", "webhook"])
     parser.add_argument("--launches", type=int, default=LAUNCHES_A_DAY)
-    parser.add_argument("--speed", type=float, default=70, help="Simulated seconds to a real one, limits included.")
+    parser.add_argument("--speed", type=float, default=50, help="Simulated seconds to a real one, limits included.")
     given = parser.parse_args()
     parts = {"changes": partial(changes, given.launches, given.speed), "first-looks": first_looks, "webhook": webhook}
     for name in given.parts or parts:
