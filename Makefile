@@ -24,6 +24,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,parquet,xlsx]'
+	$(BIN)/python -m compileall -q socialrec actors
 	touch $@
 
 # Pin what is installed now. Run it after changing a dependency.

@@ -13,6 +13,9 @@ lazy from socialrec.cli.text import printable
 
 EXIT_FAILED, EXIT_WRONG_USE, EXIT_UNDONE, EXIT_INTERRUPTED = 1, 2, 3, 130
 
+# httpx loads a command line of its own wherever click and rich are installed, which is a tenth of our start.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
 _MODULE_OF = {
     "demo": "demo",
     "record": "record",
