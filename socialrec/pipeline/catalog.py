@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import attrs
 
 from socialrec.errors import SettingsError
-from socialrec.model import Bundle, Consent, Entry, Price, Result, Status, Target, to_micro
+from socialrec.model import Bundle, Consent, Entry, Exchange, Price, Reply, Result, Status, Target, to_micro
 from socialrec.net import Http, open_http
 from socialrec.platforms import all_platforms
 from socialrec.platforms.contract import Ask, Link, Provider, Route
@@ -47,6 +47,16 @@ class Service:
     def leased(self) -> bool:
         """Whether a look-up takes money or quota, so that no two processes may make it."""
         return self.route.price is not None or self.provider.quota is not None
+
+    def reply(self, id: str, targets: Iterable[Target], exchanges: tuple[Exchange, ...]) -> Reply:
+        return Reply(
+            id=id,
+            provider=self.provider.name,
+            kind=self.route.kind,
+            targets=tuple(targets),
+            exchanges=exchanges,
+            paid=self.route.price is not None,
+        )
 
 
 class Catalog:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 
 import trio
 
-from socialrec.model import Reply, Result, Target, utc_now
+from socialrec.model import Result, Target, utc_now
 from socialrec.net import Http, NetError
 from socialrec.pipeline.catalog import Catalog, http_for
 from socialrec.pipeline.helpers.errands import Cancel, Done, Errand, Resume, Wait
@@ -79,13 +79,7 @@ class _Caller:
             outcome = error.with_traceback(None)
         packed = heard_at = None
         if exchanges := call.tape.exchanges:
-            reply = Reply(
-                id=errand.id,
-                provider=service.provider.name,
-                kind=service.route.kind,
-                targets=tuple(errand.targets),
-                exchanges=exchanges,
-            )
+            reply = service.reply(errand.id, errand.targets, exchanges)
             packed, heard_at = self._packer.pack(reply), reply.at
         return Done(errand.id, outcome, call.overheard, call.quiet_for, packed, heard_at)
 

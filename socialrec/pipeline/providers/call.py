@@ -254,16 +254,8 @@ class Call:
     def _keep(self) -> None:
         exchanges = self.http.exchanges
         if exchanges and not (self._kept and self._kept.exchanges == exchanges):
-            self._kept = Reply(
-                id=self._reply_id,
-                provider=self._service.provider.name,
-                kind=self._service.route.kind,
-                targets=tuple(self._targets),
-                exchanges=exchanges,
-                paid=self._service.route.price is not None,
-                note=self._note,
-                seen_by=self._seen_by,
-            )
+            reply = self._service.reply(self._reply_id, self._targets, exchanges)
+            self._kept = attrs.evolve(reply, note=self._note, seen_by=self._seen_by)
             self._context.keeper.keep(self._kept)
 
     async def _claim_charge(self) -> None:
