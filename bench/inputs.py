@@ -19,7 +19,7 @@ def corpus(count: int, first: int = 0) -> list[dict]:
     return list(itertools.islice(rows, first, first + count))
 
 
-def linking(count: int, url_of: Callable[[int], str]) -> Iterator[dict]:
+def linking(count: int, url_of: Callable[[int], str | None]) -> Iterator[dict]:
     """Tokens with one link each."""
     for number, row in enumerate(sample_tokens(count, seed=14)):
         yield row | dict.fromkeys(LINK_FIELDS) | {"website": url_of(number)}

@@ -28,6 +28,7 @@ def bill(rig: Rig) -> Iterator[Row]:
     tokens = rig.write(rows)
     planned = rig.socialrec("plan", tokens, "--json").json()
     billed = rig.socialrec("record", tokens).bill
+    repeated = [each for name in ("twitterapi", "apify") for each in rig.tell("lookups", name, repeated=True)]
     urls = {url for row in rows for url in _urls(row)}
     by_url = [target.kind for url in urls if (target := classify(url).target)]
     by_target = [target.kind for target in {classify(url).target for url in urls} if target]
@@ -41,6 +42,8 @@ def bill(rig: Rig) -> Iterator[Row]:
         yield {"policy": name, "dollars": usd, "paid requests": requests, "ours ÷ this": float(billed.usd) / usd}
     yield {"policy": "`plan` expected", "dollars": float(planned["expected_usd"])}
     yield {"policy": "targets paid twice", "paid requests": billed.paid_repeats}
+    for each in repeated:
+        yield {"policy": f"{each.kind} {each.id}", "paid requests": each.answered}
 
 
 def cap(rig: Rig) -> Iterator[Row]:

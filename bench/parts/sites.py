@@ -20,6 +20,13 @@ def large_pages(rig: Rig) -> Iterator[Row]:
             run = rig.socialrec("record", tokens)
             yield {"page MB": size / 1e6, "latency ms": round(latency * 1000)} | run.figures(count)
 
+    # The channels start a helper process, and the tokens without links give it time to.
+    urls = [*map("https://t.me/channel_{}".format, range(1200)), *[None] * 3800]
+    urls += map("https://coin{}.com/".format, range(rig.sized(400)))
+    rig.reset(plain=True, page_bytes=size, latency=latency)
+    run = rig.socialrec("record", rig.write(linking(len(urls), urls.__getitem__)))
+    yield {"page MB": size / 1e6, "latency ms": round(latency * 1000), "in": "a helper"} | run.figures(len(urls))
+
 
 def hanging(rig: Rig) -> Iterator[Row]:
     """When the healthy sites are stored if 30% of sites never answer, and when they are alone."""
