@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import attrs
 
 from socialrec.errors import SettingsError
-from socialrec.model import Bundle, Consent, Entry, Exchange, Price, Reply, Result, Status, Target, to_micro
+from socialrec.model import Bundle, Consent, Document, Entry, Exchange, Price, Reply, Result, Status, Target, to_micro
 from socialrec.net import Http, open_http
 from socialrec.platforms import all_platforms
 from socialrec.platforms.contract import Ask, Link, Provider, Route
@@ -48,7 +48,14 @@ class Service:
         """Whether a look-up takes money or quota, so that no two processes may make it."""
         return self.route.price is not None or self.provider.quota is not None
 
-    def reply(self, id: str, targets: Iterable[Target], exchanges: tuple[Exchange, ...]) -> Reply:
+    def reply(
+        self,
+        id: str,
+        targets: Iterable[Target],
+        exchanges: tuple[Exchange, ...],
+        note: Document | None = None,
+        seen_by: datetime | None = None,
+    ) -> Reply:
         return Reply(
             id=id,
             provider=self.provider.name,
@@ -56,6 +63,8 @@ class Service:
             targets=tuple(targets),
             exchanges=exchanges,
             paid=self.route.price is not None,
+            note=note,
+            seen_by=seen_by,
         )
 
 

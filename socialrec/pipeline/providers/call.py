@@ -254,8 +254,7 @@ class Call:
     def _keep(self) -> None:
         exchanges = self.http.exchanges
         if exchanges and not (self._kept and self._kept.exchanges == exchanges):
-            reply = self._service.reply(self._reply_id, self._targets, exchanges)
-            self._kept = attrs.evolve(reply, note=self._note, seen_by=self._seen_by)
+            self._kept = self._service.reply(self._reply_id, self._targets, exchanges, self._note, self._seen_by)
             self._context.keeper.keep(self._kept)
 
     async def _claim_charge(self) -> None:
