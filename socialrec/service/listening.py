@@ -2,16 +2,19 @@
 
 import logging
 import socket
+import sys
+from typing import Any
 
 import trio
 from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.config import Config
+from hypercorn.events import Closed
+from hypercorn.logging import Logger
 from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
-from hypercorn.typing import ConnectionState
 from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect
 
-from actors import plain_errors
 from socialrec.errors import ServiceError, SettingsError
 from socialrec.service.access import is_loopback
 from socialrec.settings import Settings
@@ -39,21 +42,35 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
+class _Connection(TCPServer):
+    async def _read_data(self) -> None:
+        """Hypercorn tells the app nothing when a caller hangs up, so one that sent half a body would stay for ever."""
+        await super()._read_data()
+        await self.protocol.handle(Closed())
+
+
+class _Log(Logger):
+    async def exception(self, message: str, *args: Any, **kwargs: Any) -> None:
+        error = sys.exception()
+        if "ASGI" not in message:
+            # The error's text could quote the request, token and all.
+            log.warning("Dropped an HTTP request that could not be read.")
+        elif not isinstance(error, ClientDisconnect):
+            log.error("A bug in answering an HTTP request. Please report it.", exc_info=error)
+
+
 async def serve_http(app: Starlette, listener: socket.socket) -> None:
-    """Until cancelled. It accepts by itself, since in hypercorn's own loop one odd request ends every connection."""
+    """Until cancelled, and then for the requests in hand."""
     config, context = Config(), WorkerContext(max_requests=None)
-    config.errorlog, config.include_server_header = log, False
+    config.errorlog, config.logger_class, config.include_server_header = log, _Log, False
     wrapped = ASGIWrapper(app)  # type: ignore[arg-type]
     open_connections: set[trio.CancelScope] = set()
 
     async def handle(stream: trio.SocketStream) -> None:
         open_connections.add(scope := trio.CancelScope(shield=not context.terminated.is_set()))
         try:
-            with scope, plain_errors():
-                await TCPServer(wrapped, config, context, ConnectionState({}), stream)  # type: ignore[arg-type]
-        except Exception as error:
-            # Its message could quote the request, token and all.
-            log.warning("Dropped an HTTP request that could not be read (%s).", type(error).__name__)
+            with scope:
+                await _Connection(wrapped, config, context, {}, stream)  # type: ignore[arg-type]
         finally:
             open_connections.remove(scope)
 

@@ -63,13 +63,36 @@ async def test_a_request_that_hypercorn_cannot_read_ends_only_its_own_connection
     async with serving(world) as client:
         for request in (
             b"GET / HTTP/1.1\r\nHost: \xff\r\nConnection: close\r\n\r\n",
-            b"GET / HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: h2c\r\nHTTP2-Settings: A\r\n\r\n",
+            b"GET / HTTP/1.1\r\nHost: a\r\nConnection: Upgrade,HTTP2-Settings\r\n"
+            b"Upgrade: h2c\r\nHTTP2-Settings: A\r\n\r\n",
         ):
             async with await trio.open_tcp_stream("127.0.0.1", client.base_url.port) as stream:
                 await stream.send_all(request)
                 await stream.receive_some()
         assert (await client.get("/healthz")).status_code == 200
     assert "Dropped an HTTP request" in caplog.text
+
+
+async def test_callers_that_hang_up_leave_no_task_and_no_error(world, caplog):
+    def answering():
+        tasks = [trio.lowlevel.current_root_task()]
+        for task in tasks:
+            tasks += [child for nursery in task.child_nurseries for child in nursery.child_tasks]
+        return [task for task in tasks if task.name.startswith("hypercorn") and task.name.endswith("_handle")]
+
+    head = f"HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {API_TOKEN}\r\n"
+    async with serving(world) as client:
+        for request in (
+            f"POST /v1/social-reconcile/retry {head}Content-Length: 9\r\n\r\n{{",
+            f"GET /v1/stream {head}\r\n",
+        ):
+            async with await trio.open_tcp_stream("127.0.0.1", client.base_url.port) as stream:
+                await stream.send_all(request.encode())
+                await eventually(answering)
+                await trio.sleep(0.2)
+            await world.record(token())
+            await eventually(lambda: not answering())
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]
 
 
 async def test_the_timer_retries_what_falls_due(world):
