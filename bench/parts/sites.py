@@ -15,10 +15,10 @@ def large_pages(rig: Rig) -> Iterator[Row]:
     count = rig.sized(1000)
     tokens = rig.write(linking(count, "https://coin{}.com/".format))
     for size in (1_000_000, 1_900_000):
-        for latency in (0, 0.1):
-            rig.reset(plain=True, page_bytes=size, latency=latency)
+        for latency, gzip in ((0, False), (0.1, False), (0.1, True)):
+            rig.reset(plain=True, page_bytes=size, latency=latency, gzip=gzip)
             run = rig.socialrec("record", tokens)
-            yield {"page MB": size / 1e6, "latency ms": round(latency * 1000)} | run.figures(count)
+            yield {"page MB": size / 1e6, "latency ms": round(latency * 1000), "gzip": gzip} | run.figures(count)
 
     # The channels start a helper process, and the tokens without links give it time to.
     urls = [*map("https://t.me/channel_{}".format, range(1200)), *[None] * 3800]

@@ -1,7 +1,7 @@
-"""The compressions that browsers read, each able to stop at a limit."""
+"""The compressions that browsers read, each read a small part at a time."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from compression import zstd
 from functools import partial
 from typing import Protocol
@@ -11,6 +11,8 @@ import brotli
 from socialrec.net.errors import BrokenReply
 
 ERRORS = (zlib.error, brotli.error, zstd.ZstdError)
+_PART_BYTES = 32 * 1024
+_BROTLI_INPUT_BYTES = 4096  # Its decoder inflates all that it is given into a window of its own.
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _RAW = -zlib.MAX_WBITS
 _ZSTD_WINDOW_BITS = 23  # 8 MiB, the most that RFC 9659 lets a server ask for.
@@ -26,8 +28,8 @@ class Inflater(Protocol):
     def is_over(self) -> bool:
         """Whether nothing more can belong to the body."""
 
-    def inflate(self, data: bytes, limit: int) -> bytes:
-        """All that `data` holds, unless that is `limit` bytes or more. After that it must not be called again."""
+    def inflate(self, data: bytes) -> Iterator[bytes]:
+        """All that `data` holds, in parts that are inflated only when they are asked for."""
 
 
 class _Zlib:
@@ -37,16 +39,17 @@ class _Zlib:
         self._start = b""
         self.is_whole = self.is_over = False
 
-    def inflate(self, data: bytes, limit: int) -> bytes:
+    def inflate(self, data: bytes) -> Iterator[bytes]:
         if self._decoder is None:
             data = self._start + data
             if len(data) < 2:
                 self._start = data
-                return b""
+                return
             self._decoder = zlib.decompressobj(_GZIP_OR_ZLIB if _has_wrapper(data) else _RAW)
-        inflated = self._decoder.decompress(data, limit)
+        while not self._decoder.eof and (part := self._decoder.decompress(data, _PART_BYTES)):
+            data = self._decoder.unconsumed_tail
+            yield part
         self.is_whole = self.is_over = self._decoder.eof
-        return inflated
 
 
 def _has_wrapper(data: bytes) -> bool:
@@ -58,16 +61,13 @@ class _Brotli:
         self._decoder = brotli.Decompressor()
         self.is_whole = self.is_over = False
 
-    def inflate(self, data: bytes, limit: int) -> bytes:
-        inflated = bytearray()
-        # The decoder can hold output back though the limit is not reached.
-        while len(inflated) < limit and (
-            part := self._decoder.process(data, output_buffer_limit=limit - len(inflated))
-        ):
-            inflated += part
-            data = b""
-        self.is_whole = self.is_over = self._decoder.is_finished()
-        return bytes(inflated)
+    def inflate(self, data: bytes) -> Iterator[bytes]:
+        for start in range(0, len(data), _BROTLI_INPUT_BYTES):
+            given = data[start : start + _BROTLI_INPUT_BYTES]
+            while not self.is_over and (part := self._decoder.process(given, output_buffer_limit=_PART_BYTES)):
+                given = b""
+                yield part
+            self.is_whole = self.is_over = self._decoder.is_finished()
 
 
 class _Zstd:
@@ -77,15 +77,15 @@ class _Zstd:
         self._frames = 0
         self.is_whole = True
 
-    def inflate(self, data: bytes, limit: int) -> bytes:
-        inflated = bytearray()
-        while data and len(inflated) < limit:
+    def inflate(self, data: bytes) -> Iterator[bytes]:
+        while data:
             if self.is_whole:
                 self._begin_frame()
-            inflated += self._decoder.decompress(data, limit - len(inflated))
+            yield self._decoder.decompress(data, _PART_BYTES)
+            while not (self._decoder.eof or self._decoder.needs_input):
+                yield self._decoder.decompress(b"", _PART_BYTES)
             self.is_whole = self._decoder.eof
             data = self._decoder.unused_data
-        return bytes(inflated)
 
     def _begin_frame(self) -> None:
         self._frames += 1

@@ -16,7 +16,7 @@ from socialrec.net.inner_tls import InnerTls
 
 Socket = socket.socket | InnerTls
 # More than a TLS record, so a read leaves nothing decrypted behind that waiting on the socket would miss.
-_READ_SIZE = 64 * 1024
+_READ_SIZE = 32 * 1024
 
 
 async def dial(address: str, port: int) -> socket.socket:

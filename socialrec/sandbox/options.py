@@ -33,6 +33,8 @@ class Options(TypedDict, total=False):
     """Added to every invented counter, so that a second observation differs."""
     page_bytes: int
     """Pads every invented web page to at least this size."""
+    gzip: bool
+    """Compresses invented web pages, as real sites do."""
     latency: float | Mapping[ProviderName, float]
     """Seconds before each reply, for all providers or by provider."""
     apify_run_seconds: float
@@ -57,6 +59,7 @@ DEFAULTS = Options(
     plain=False,
     counter_boost=0,
     page_bytes=0,
+    gzip=False,
     latency=0,
     apify_run_seconds=0,
     launch_seconds=3,

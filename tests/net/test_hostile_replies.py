@@ -113,6 +113,24 @@ async def test_compressed_bytes_can_arrive_in_any_pieces_but_must_all_arrive(enc
         await read_body(pieces(packed[:-2]), encoding, len(body), True)
 
 
+@pytest.mark.parametrize("encoding", COMPRESSORS)
+async def test_a_compressed_body_that_waits_for_room_is_not_inflated_yet(http, world, encoding):
+    held = []
+
+    async def when_large():
+        held.append(tracemalloc.get_traced_memory()[0])
+
+    body = b"To the moon. " * 150_000
+    world.routes["/"] = reply(COMPRESSORS[encoding](body), content_encoding=encoding)
+    tracemalloc.start()
+    try:
+        response = await http.get(SITE, max_bytes=len(body), when_large=when_large)
+    finally:
+        tracemalloc.stop()
+    assert response.body == body
+    assert held[0] < len(body) / 4 < held[-1]
+
+
 async def test_every_frame_of_zstd_is_read(http, world):
     world.routes["/"] = reply(zstd_with_window(23) + zstd.compress(b" and soul"), content_encoding="zstd")
     assert (await http.get(SITE)).body == b"body and soul"

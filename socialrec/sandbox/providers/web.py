@@ -1,5 +1,6 @@
 """Any host that is no other provider's is a website."""
 
+import gzip
 from functools import partial
 from urllib.parse import urljoin
 
@@ -60,7 +61,10 @@ class Web(Provider):
             return self.error(request, status)
         pattern = page.pattern or ("article" if _reads_like_news(request) else "landing")
         content = pages.content(self.world, page)
-        return Reply(200, pages.render(pattern, request, content, self.world.options["page_bytes"]))
+        body = pages.render(pattern, request, content, self.world.options["page_bytes"])
+        if self.world.options["gzip"] and "gzip" in request.headers.get("accept-encoding", ""):
+            return Reply(200, gzip.compress(body, 1), headers={"Content-Encoding": "gzip"})
+        return Reply(200, body)
 
     def _varied(self, request: Request, key: str, dice: Dice) -> Page:
         roll = dice.below(100)
