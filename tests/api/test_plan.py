@@ -9,20 +9,14 @@ from socialrec import Policy, Settings, plan
 from socialrec.sandbox.facts import Token
 from socialrec.sandbox.providers.chain_bytes import wallet
 from socialrec.sandbox.samples import sample_tokens
-from tests.support.shared import shared_file
 from tests.support.urls import channel, instagram, profile, tweet
 from tests.support.world import new_address, token, with_changes, write_tokens
 
 
-def corpus():
-    return [json.loads(line) for line in shared_file("corpus/tokens.jsonl").read_text().splitlines()]
-
-
-@pytest.mark.parametrize("tokens", [corpus, lambda: list(sample_tokens(3000))], ids=["corpus", "samples"])
 @pytest.mark.new_database
-async def test_expected_cost_is_within_five_percent_and_the_highest_is_never_below(world, tokens):
+async def test_expected_cost_is_within_five_percent_and_the_highest_is_never_below(world):
     await world.sandbox.configure(plain=False)
-    rows, paid = tokens(), {"platforms": ["x", "tt", "ig", "rd"]}
+    rows, paid = list(sample_tokens(3000)), {"platforms": ["x", "tt", "ig", "rd"]}
     planned = await plan(rows, world.settings, policy=Policy(daily_budget=None, **paid))
     assert (await world.sandbox.bill()).requests == 0 and world.db.list_collection_names() == []
     await world.record(*rows, **paid)

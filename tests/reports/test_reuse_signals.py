@@ -4,6 +4,8 @@ import pytest
 
 from socialrec.reports.sharing import MAX_EVIDENCE
 from socialrec.sandbox.facts import Page, Repo, ShortLink, Tweet, XUser
+from socialrec.sandbox.samples import sample_tokens
+from tests.support.independent_count import check_signals
 from tests.support.reading import exported, launch, signals_of, values_of
 from tests.support.world import token
 
@@ -136,3 +138,10 @@ async def test_an_image_is_the_same_on_any_gateway_and_in_either_spelling(world)
     rows = [launch(minute, image=image) for minute, image in enumerate(images)]
     await world.record(*rows)
     assert [(await values_of(world, row))["image_reused"] for row in rows] == [0, 1, 2]
+
+
+async def test_signals_agree_with_an_independent_count_whatever_the_order_of_the_input(world):
+    rows = list(sample_tokens(1500))
+    await world.sandbox.reset(plain=False)
+    await world.record(*rows[::-1])
+    await check_signals(world, rows, each_above=5)

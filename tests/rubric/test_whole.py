@@ -1,8 +1,12 @@
 """Many tokens at once, in the sandbox's varied world."""
 
+import json
+
+from socialrec import plan
 from socialrec.inputs import read_tokens
 from socialrec.sandbox.facts import Tweet, XUser
 from tests.rubric.cases import PAST_BACKOFF, requests
+from tests.support.independent_count import check_signals
 from tests.support.shared import shared_file
 from tests.support.urls import profile, tweet
 from tests.support.world import token
@@ -10,8 +14,10 @@ from tests.support.world import token
 _OF_THE_MOMENT = {"observed_at": 0, "first_observed_at": 0, "rev": 0, "data": 0}
 
 
-async def test_corpus_converges_with_nothing_paid_twice_and_a_second_run_is_free(world):
+async def test_corpus_costs_what_was_planned_gives_true_signals_converges_and_is_free_the_second_time(world):
+    """One test, since recording the corpus takes minutes."""
     corpus = shared_file("corpus/tokens.jsonl")
+    rows = [json.loads(line) for line in corpus.read_text().splitlines()]
 
     async def record():
         with corpus.open("rb") as stream:
@@ -19,8 +25,13 @@ async def test_corpus_converges_with_nothing_paid_twice_and_a_second_run_is_free
                 return await recorder.record_many(read_tokens(stream))
 
     await world.sandbox.configure(plain=False)
+    planned = await plan(rows, world.settings)
     summary = await record()
     assert (summary.tokens, summary.rejected) == (19_085, 0)
+    billed = (await world.sandbox.bill()).usd
+    assert abs(planned.expected_usd - billed) <= billed / 20 and billed <= planned.max_usd
+    await check_signals(world, rows, each_above=100)
+
     for _ in range(4):
         if summary.waiting:
             world.move_clock(**PAST_BACKOFF)

@@ -1,10 +1,9 @@
-"""The signals agree with a count that shares no code with them.
+"""Checks the signals against a count that shares no code with them.
 
 Posts, Telegram names and images are counted from the input's raw text, and accounts, sites and trackers from
 the public collections, without the fields that the signals' own queries use.
 """
 
-import json
 import re
 from base64 import b32decode
 from collections import defaultdict
@@ -17,10 +16,8 @@ from socialrec.reports.sharing import Timelines
 from socialrec.reports.signals import signals_of
 from socialrec.reports.token import token_report
 from socialrec.sandbox.invent import base58
-from socialrec.sandbox.samples import sample_tokens
 from socialrec.store import open_database
 from socialrec.store.tokens import to_token
-from tests.support.shared import shared_file
 
 RAW = {
     "x_tweet": re.compile(r"(?:\bx|twitter)\.com/+(?:[\w@]+|i/web)/status/(\d+)", re.IGNORECASE),
@@ -73,10 +70,8 @@ def from_collections(db):
                     yield "raw", f"tracker:{tracker}", address
 
 
-async def check(world, rows):
-    """Gives how many signals of each name were above zero."""
-    await world.sandbox.reset(plain=False)
-    await world.record(*rows[::-1])
+async def check_signals(world, rows, *, each_above):
+    """Of recorded rows. More than `each_above` tokens must show each kind of reuse."""
     launched = {row["address"]: datetime.fromisoformat(row["created_at"]) for row in rows}
     holders = defaultdict(set)
     for way, key, address in (*from_raw_text(rows, world.db), *from_collections(world.db)):
@@ -105,17 +100,5 @@ async def check(world, rows):
             for token, signals in list(zip(tokens, batch, strict=True))[::100]:
                 assert list((await token_report(database, token.address)).signals) == signals
     assert not wrong, wrong
-    return above_zero
-
-
-async def test_signals_on_sample_tokens_agree_with_an_independent_count(world):
-    above_zero = await check(world, list(sample_tokens(1500)))
     for name in ("post", "author", "account", "telegram", "site", "tracker", "image"):
-        assert above_zero[f"{name}_reused"] > 5, name
-
-
-async def test_signals_on_the_corpus_agree_with_an_independent_count(world):
-    lines = shared_file("corpus/tokens.jsonl").read_text().splitlines()
-    above_zero = await check(world, [json.loads(line) for line in lines])
-    for name in ("post", "author", "account", "telegram", "site", "tracker", "image"):
-        assert above_zero[f"{name}_reused"] > 100, name
+        assert above_zero[f"{name}_reused"] > each_above, name
