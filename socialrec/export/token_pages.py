@@ -1,14 +1,14 @@
 """The pages of a table of tokens. In a long export, helper processes make their share of them."""
 
 import contextlib
-import itertools
+from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import trio
 
-from actors import plain_errors, together
+from actors import Mailbox, plain_errors
 from socialrec.export.table import Pages, RowMaker, TokenTable
 from socialrec.model import Document
 from socialrec.pipeline.helpers.process import Failed, Helper, helpers_allowed
@@ -17,7 +17,9 @@ from socialrec.settings import Settings
 from socialrec.store import Database
 from socialrec.store.tokens import addresses_by_launch, count_launched, read_tokens
 
-_PAGE = 1000
+_PAGE = 500
+_IN_HAND = 2
+"""A helper has its next page before it has finished one."""
 _WORTH_HELP = 5000
 """Fewer tokens are done by the time that a helper has started."""
 
@@ -30,6 +32,13 @@ class Page(NamedTuple):
 class Rows(NamedTuple):
     id: str
     rows: list[Document]
+
+
+class _Begun(NamedTuple):
+    page: Page
+    helper: Helper | None
+    answers: Mailbox[Rows | Failed]
+    asking: contextlib.ExitStack
 
 
 class ExportCrew:
@@ -67,14 +76,23 @@ async def token_pages(
     if crew and helpers and await count_launched(database, period, _WORTH_HELP) == _WORTH_HELP:
         crew.start(table, as_of)
 
-    async def make_in(helper: Helper, addresses: Sequence[str]) -> list[Document] | None:
-        with helper.asked(Page(addresses[0], addresses)) as answers:
-            [answer] = await answers.take()
-        return None if isinstance(answer, Failed) else answer.rows
+    begun = deque[_Begun]()
 
-    async for addresses in addresses_by_launch(database, period, _PAGE * (1 + len(helpers))):
-        own, *others = itertools.batched(addresses, _PAGE, strict=False)
-        elsewhere = [partial(make_in, helper, page) for helper, page in zip(helpers, others, strict=False)]
-        made = await together(partial(make_here, own), *elsewhere)
-        for page, rows in zip((own, *others), made, strict=True):
-            yield await make_here(page) if rows is None else rows
+    async def finish_first() -> list[Document]:
+        with (first := begun.popleft()).asking:
+            [answer] = await first.answers.take()
+        return await make_here(first.page.addresses) if isinstance(answer, Failed) else answer.rows
+
+    async for addresses in addresses_by_launch(database, period, _PAGE):
+        page, asking = Page(addresses[0], addresses), contextlib.ExitStack()
+        in_hand = [each.helper for each in begun if not each.answers]
+        if helper := next((each for each in helpers if each.is_ready and in_hand.count(each) < _IN_HAND), None):
+            answers = asking.enter_context(helper.asked(page))
+        else:
+            answers = Mailbox[Rows | Failed]()
+            answers.post(Rows(page.id, await make_here(addresses)))
+        begun.append(_Begun(page, helper, answers, asking))
+        while begun and (begun[0].answers or len(begun) > (_IN_HAND + 1) * (len(helpers) + 1)):
+            yield await finish_first()
+    while begun:
+        yield await finish_first()

@@ -27,10 +27,9 @@ async def test_the_rows_and_their_order_are_the_same_also_when_the_helper_dies(w
         [helper], shared = crew.helpers, []
         async for page in export_pages(database, table, crew=crew):
             shared.append(page)
-            if len(shared) == 2:
+            if len(shared) == 1:
                 await eventually(lambda: helper.is_ready)
-                made_here.clear()
-            elif len(shared) == 6:
-                assert len(made_here) == 2
+            elif len(shared) == 3:
                 os.kill(helper.pid, signal.SIGKILL)
     assert shared == alone and len(alone) == 10
+    assert 3 < len(made_here) <= 8

@@ -32,7 +32,7 @@ def helpers_allowed(settings: Settings) -> int:
 def collect_garbage_seldom() -> None:
     """For our own processes. A run makes millions of small objects and few cycles, so the default only costs time."""
     gc.freeze()
-    gc.set_threshold(50_000, 5, 10)
+    gc.set_threshold(200_000, 5, 10)
 
 
 class Helper:
