@@ -15,7 +15,7 @@ from socialrec.model import Document, Token
 from socialrec.model.changes import Change
 from socialrec.model.rules import LAUNCH
 from socialrec.pipeline.engine import Engine
-from socialrec.pipeline.spool import AddressSet
+from socialrec.pipeline.spool import SpooledSet
 from socialrec.reports.news import launches_of
 from socialrec.store import notices
 from socialrec.store.changes import changes_after, last_change_id
@@ -32,6 +32,7 @@ _CHANGES_FOR = RECENT + timedelta(hours=1)
 """The last of the second looks comes just after a token's first day."""
 _CHANGE_WAITS = timedelta(hours=1)
 """For its tokens' links to be read."""
+_DUE_SECONDS = 1
 _SHARE_OF_DRAIN = 0.5
 
 
@@ -55,7 +56,7 @@ class Alerts:
         self._swept = context.clock()
         self._last_change: dict[Checked, int] = {}
         self._waiting: dict[int, tuple[Change, list[Checked]]] = {}
-        self._written = AddressSet()
+        self._written = SpooledSet()
         self._news = Mailbox[None]()
         self._is_closing = False
         self._running, self._ended = trio.CancelScope(), trio.Event()
@@ -75,7 +76,10 @@ class Alerts:
             async with trio.open_nursery() as nursery:
                 for sender in self._senders.values():
                     nursery.start_soon(sender.run)
-                await self._fire_until_closing()
+                async with trio.open_nursery() as waking:
+                    waking.start_soon(self._wake_senders)
+                    await self._fire_until_closing()
+                    waking.cancel_scope.cancel()
                 for sender in self._senders.values():
                     sender.end()
         self._ended.set()
@@ -87,6 +91,14 @@ class Alerts:
         await self._ended.wait()
         if owed := await notices.count_notices_owed(self._database, [each.rule.name for each in self._rules]):
             log.warning("Messages still owed to webhooks: %d. The next run with these rules sends them.", owed)
+
+    async def _wake_senders(self) -> None:
+        """For notices that are due again, or that another process left."""
+        senders = {each.rule.name: sender for each, sender in self._senders.items()}
+        while True:
+            await trio.sleep(_DUE_SECONDS)
+            for name in await notices.rules_with_notices_due(self._database, senders, self._context.clock()):
+                senders[name].wake()
 
     def _hear(self, token: Token) -> None:
         if is_recent(token, self._context.clock()):

@@ -15,7 +15,6 @@ log = logging.getLogger(__name__)
 
 _AT_ONCE = 16
 _LEASE = timedelta(seconds=POST_SECONDS + 5)
-_POLL_SECONDS = 1
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60
 _LONGEST_WAIT_OF_ONE = 3600
 
@@ -29,6 +28,7 @@ class Sender:
         self._is_ending = False
 
     def wake(self) -> None:
+        """Something may be due."""
         if not self._news:
             self._news.post(None)
 
@@ -53,7 +53,7 @@ class Sender:
                     self._places.release()
                     if is_last_look:
                         return
-                    await self._news.take(timeout=_POLL_SECONDS)
+                    await self._news.take()
                 elif notice and self._breaker.reason:  # One at a time, until it is seen to be back.
                     await self._send(notice)
                 elif notice:

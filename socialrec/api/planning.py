@@ -18,6 +18,7 @@ from socialrec.pipeline.catalog import Catalog, http_for
 from socialrec.pipeline.intake.profiles import completed, urls_of
 from socialrec.pipeline.intake.readers import ADDRESSES_A_READ
 from socialrec.pipeline.jobs import Job, Way
+from socialrec.pipeline.spool import SpooledSet
 from socialrec.pipeline.writer.profiles import known_urls
 from socialrec.planner import Plan, Planner, Room
 from socialrec.platforms import all_keys
@@ -50,7 +51,7 @@ async def plan(
     own = Catalog(attrs.evolve(settings, policy=policy or settings.policy))
     assumed = tuple(key for key in _needed_keys(settings) if not settings.key(key))
     keyed = [Catalog(own.settings.with_keys(dict.fromkeys(assumed, "assumed")))] if assumed else []
-    feeder, seen, unknown = Feeder(), set[str](), 0
+    feeder, seen, unknown = Feeder(), SpooledSet(), 0
     async with contextlib.AsyncExitStack() as stack:
         database = None if empty_store else await stack.enter_async_context(open_database(settings))
         http = await stack.enter_async_context(http_for(settings))
@@ -62,7 +63,9 @@ async def plan(
 
         async def take(chunk: list[TokenRow]) -> None:
             nonlocal unknown
-            rows = [row for row in chunk if not (row.address in seen or seen.add(row.address))]  # type: ignore[func-returns-value]
+            had = seen.among(row.address for row in chunk)
+            rows = [row for row in chunk if not (row.address in had or had.add(row.address))]  # type: ignore[func-returns-value]
+            seen.add(row.address for row in rows)
             stored = await read_tokens(database, [row.address for row in rows]) if database else {}
             bare = [row.address for row in rows if row.links is None and row.address not in stored]
             read, partly_read = await _read_profiles(upstream, bare)

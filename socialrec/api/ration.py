@@ -19,7 +19,7 @@ from socialrec.pipeline.budget import caps_of
 from socialrec.pipeline.engine import Engine
 from socialrec.pipeline.intake.actor import CHUNK
 from socialrec.pipeline.jobs import Job
-from socialrec.pipeline.spool import AddressSet
+from socialrec.pipeline.spool import SpooledSet
 from socialrec.planner import Room
 from socialrec.planner.choice import Choice, Prices
 from socialrec.planner.needs import needs_of
@@ -40,7 +40,7 @@ class Ration:
         self._engine = engine
         self._context = engine.context
         self._job = job
-        self._withheld: dict[str | None, AddressSet] = defaultdict(AddressSet)
+        self._withheld: dict[str | None, SpooledSet] = defaultdict(SpooledSet)
         """By the budget that pays."""
         daily = caps_of(engine.context.settings.policy, daily=True)
         self._has_daily_cap = daily["cap"] is not None or bool(daily["caps"])
@@ -134,9 +134,9 @@ class Ration:
                 await self._pass_over(chosen)
             await self._pass_over(waiting)
 
-    async def _choose(self, waiting: AddressSet, room: Room) -> AddressSet | None:
+    async def _choose(self, waiting: SpooledSet, room: Room) -> SpooledSet | None:
         """Takes the next round out of `waiting`. None means that all of them fit, or none."""
-        context, choice, chosen = self._context, Choice(self._prices), AddressSet()
+        context, choice, chosen = self._context, Choice(self._prices), SpooledSet()
         for addresses in waiting.chunks(CHUNK, in_order=True):
             tokens = [(token, self._paid_entries(token)) for token in await self._read(addresses)]
             entries = [(token, entry) for token, own in tokens for entry in own]
@@ -155,7 +155,7 @@ class Ration:
                 waiting.discard(address)
         return chosen if cheapest < math.inf else None
 
-    async def _pass_over(self, addresses: AddressSet) -> None:
+    async def _pass_over(self, addresses: SpooledSet) -> None:
         job = attrs.evolve(self._job)
         with self._engine.feeding(job):
             while page := addresses.pop(CHUNK):

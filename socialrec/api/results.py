@@ -5,7 +5,7 @@ from collections import deque
 import trio
 
 from socialrec.pipeline.jobs import TokenResult
-from socialrec.pipeline.spool import AddressSet
+from socialrec.pipeline.spool import SpooledSet
 from socialrec.store import Database
 from socialrec.store.tokens import read_tokens
 
@@ -18,7 +18,7 @@ class Results:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._ready = deque[TokenResult]()
-        self._overflow = AddressSet()
+        self._overflow = SpooledSet()
         self._changed = trio.Event()
         self._ended = False
 

@@ -11,7 +11,7 @@ from socialrec.model import Clock, Hold, Status, to_usd
 from socialrec.model.status import UNSETTLED
 from socialrec.pipeline.catalog import Catalog
 from socialrec.pipeline.jobs import Job
-from socialrec.pipeline.spool import AddressSet
+from socialrec.pipeline.spool import SpooledSet
 from socialrec.planner import Planner
 from socialrec.platforms.links import platform_of
 from socialrec.store import Database
@@ -79,7 +79,7 @@ class Tally:
 
     run: str
     ledger_before: Mapping[str, tuple[int, int]]
-    addresses: AddressSet = attrs.field(factory=AddressSet)
+    addresses: SpooledSet = attrs.field(factory=SpooledSet)
     jobs: list[Job] = attrs.field(factory=list)
     rejected: int = 0
     changes: Mapping[str, int] = attrs.field(factory=dict)

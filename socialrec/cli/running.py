@@ -26,7 +26,7 @@ lazy from socialrec.sandbox.control import Sandbox, start_sandbox
 
 log = logging.getLogger(__name__)
 
-_DEFAULTS = {"helper_processes": 2}
+_DEFAULTS = {"helper_processes": 1}
 
 
 def run[T](function: Callable[[], Awaitable[T]], *, json_logs: bool = False) -> T:

@@ -17,7 +17,7 @@ from socialrec.settings import Settings
 from socialrec.store import Database
 from socialrec.store.tokens import addresses_by_launch, count_launched, read_tokens
 
-_PAGE = 500
+_PAGE = 800
 _IN_HAND = 2
 """A helper has its next page before it has finished one."""
 _WORTH_HELP = 5000

@@ -3,6 +3,7 @@
 Nothing here needs to outlive the process: each item only points at what is already in MongoDB.
 """
 
+import json
 import sqlite3
 import weakref
 from collections import Counter
@@ -18,30 +19,34 @@ def open_scratch(*schema: str) -> sqlite3.Connection:
     return connection
 
 
-class AddressSet:
-    """Distinct addresses, in the order in which they were first added."""
+class SpooledSet:
+    """Distinct addresses or ids, in the order in which they were first added."""
 
     def __init__(self) -> None:
-        self._sql = open_scratch("CREATE TABLE seen (address TEXT UNIQUE)")
+        self._sql = open_scratch("CREATE TABLE seen (item TEXT UNIQUE)")
         weakref.finalize(self, self._sql.close)
 
-    def add(self, addresses: Iterable[str]) -> None:
-        self._sql.executemany("INSERT OR IGNORE INTO seen VALUES (?)", ((address,) for address in addresses))
+    def add(self, items: Iterable[str]) -> None:
+        self._sql.executemany("INSERT OR IGNORE INTO seen VALUES (?)", ((item,) for item in items))
+
+    def among(self, items: Iterable[str]) -> set[str]:
+        query = "SELECT item FROM seen WHERE item IN (SELECT value FROM json_each(?))"
+        return {item for (item,) in self._sql.execute(query, (json.dumps(list(items)),))}
 
     def pop(self, most: int) -> list[str]:
-        rows = self._sql.execute("SELECT rowid, address FROM seen ORDER BY rowid LIMIT ?", (most,)).fetchall()
+        rows = self._sql.execute("SELECT rowid, item FROM seen ORDER BY rowid LIMIT ?", (most,)).fetchall()
         if rows:
             self._sql.execute("DELETE FROM seen WHERE rowid <= ?", (rows[-1][0],))
-        return [address for _, address in rows]
+        return [item for _, item in rows]
 
-    def discard(self, address: str) -> None:
-        self._sql.execute("DELETE FROM seen WHERE address = ?", (address,))
+    def discard(self, item: str) -> None:
+        self._sql.execute("DELETE FROM seen WHERE item = ?", (item,))
 
     def chunks(self, size: int, *, in_order: bool = False) -> Iterator[list[str]]:
         """Sorted, which suits MongoDB's index, unless `in_order`."""
-        cursor = self._sql.execute(f"SELECT address FROM seen ORDER BY {'rowid' if in_order else 'address'}")
+        cursor = self._sql.execute(f"SELECT item FROM seen ORDER BY {'rowid' if in_order else 'item'}")
         while rows := cursor.fetchmany(size):
-            yield [address for (address,) in rows]
+            yield [item for (item,) in rows]
 
 
 class Shelf:
@@ -49,16 +54,17 @@ class Shelf:
 
     def __init__(self) -> None:
         self._sql = open_scratch(
-            "CREATE TABLE shelf (key TEXT UNIQUE, label TEXT, value)", "CREATE INDEX by_label ON shelf (label)"
+            "CREATE TABLE shelf (key TEXT UNIQUE, label TEXT, value)", "CREATE INDEX by_label ON shelf (label, key)"
         )
         weakref.finalize(self, self._sql.close)
 
     def put(self, key: str, label: str, value: bytes) -> None:
         self._sql.execute("INSERT OR REPLACE INTO shelf VALUES (?,?,?)", (key, label, value))
 
-    def get(self, by: Literal["key", "label"], wanted: Iterable[str]) -> list[bytes]:
-        query = f"SELECT value FROM shelf WHERE {by} = ?"
-        return [value for each in wanted for (value,) in self._sql.execute(query, (each,))]
+    def get(self, by: Literal["key", "label"], wanted: Iterable[str]) -> Iterator[bytes]:
+        """Those of one label come in the order of their keys."""
+        query = f"SELECT value FROM shelf WHERE {by} = ? ORDER BY key"
+        return (value for each in wanted for (value,) in self._sql.execute(query, (each,)))
 
 
 class Waiting(NamedTuple):

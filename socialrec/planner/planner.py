@@ -6,6 +6,7 @@ from operator import itemgetter
 
 from socialrec.model import Clock, Entry, Status, Target, Token, to_usd
 from socialrec.pipeline.catalog import Catalog
+from socialrec.pipeline.spool import SpooledSet
 from socialrec.planner.choice import Choice, Prices
 from socialrec.planner.figures import (
     EXPECTED,
@@ -30,7 +31,7 @@ class Planner:
         self._lookups = {kind: with_follow_ups(catalog, {kind: 1}, EXPECTED) for kind in catalog.services}
         self._is_capped = self._room != Room()
         self._choice = Choice(Prices(catalog))
-        self._fits: dict[str, bool] = {}
+        self._counted, self._over_quota = SpooledSet(), SpooledSet()
         self._wanted = Counter[str]()
         self._by_host: dict[tuple[str, str], float] = defaultdict(float)
         self._requests: dict[str, float] = defaultdict(float)
@@ -39,10 +40,13 @@ class Planner:
     async def add(self, tokens: Sequence[tuple[Token, Sequence[Entry]]], *, retries: bool = False) -> None:
         """Count a pass over these entries of each token. `retries` counts failures that are not due yet."""
         entries = [(token, entry) for token, own in tokens for entry in own]
-        needs = iter(await needs_of(self._catalog, self._database, entries, self._clock(), retries=retries))
+        found = await needs_of(self._catalog, self._database, entries, self._clock(), retries=retries)
+        counted = self._counted.among(target.id for need in found for target in need or ())
+        known = dict.fromkeys(counted, True) | dict.fromkeys(self._over_quota.among(counted), False)
+        needs = iter(found)
         for token, own in tokens:
             own_needs = [next(needs) for _ in own]
-            fits = [self._take(need) for need in own_needs]
+            fits = [self._take(need, known) for need in own_needs]
             not_due = len(own) < len(token.entries) and any(
                 entry.status is Status.ERROR and entry not in own for entry in token.entries
             )
@@ -52,15 +56,17 @@ class Planner:
             is_paid = self._is_capped and self._choice.add(name, targets)
             self._tokens += 1
             self._completed += can_finish and not is_paid
+        self._counted.add(known.keys() - counted)
+        self._over_quota.add(id for id, fits in known.items() if not fits)
 
-    def _take(self, need: Need) -> bool:
-        """False means that a quota holds the entry back."""
+    def _take(self, need: Need, known: dict[str, bool]) -> bool:
+        """False means that a quota holds the entry back. `known` says the same of the targets that are counted."""
         is_reused, fits = need is not None, True
         for target in need or ():
             id = target.id
-            if id not in self._fits:
-                is_reused, self._fits[id] = False, self._count(target)
-            fits &= self._fits[id]
+            if id not in known:
+                is_reused, known[id] = False, self._count(target)
+            fits &= known[id]
         self._reused += is_reused
         return fits
 

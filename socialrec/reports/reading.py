@@ -2,7 +2,7 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from operator import attrgetter
 
@@ -105,9 +105,10 @@ async def _add_later_looks(
     targets = [_targets_of(entry) for entry in entries]
     related = [_related_targets(entry) for entry in entries]
     found = await histories({target.id for own in (*targets, *related) for target in own if target})
+    reads = {id: [each for each in own if each.status is Status.OK and not each.redirects] for id, own in found.items()}
     chosen = []
     for entry, own, (by_id, author) in zip(entries, targets, related, strict=True):
-        looks = [_last_looks(entry, target, found.get(target.id, ())) for target in own]
+        looks = [_last_looks(entry, target, found.get(target.id, ()), reads.get(target.id, ())) for target in own]
         chosen.append([look for last, last_read in looks if (look := last_read or last)])
         if entry.link.target and looks[0][0]:
             entry.last, last_read = looks[0]
@@ -141,23 +142,25 @@ def _related_targets(entry: EntryFacts) -> tuple[Target | None, Target | None]:
     return Target(kind, account.platform_key) if kind else None, None
 
 
-def _last_looks(entry: EntryFacts, target: Target, history: Sequence[Glimpse]) -> tuple[Glimpse | None, Glimpse | None]:
+def _last_looks(
+    entry: EntryFacts, target: Target, history: Sequence[Glimpse], reads: Sequence[Glimpse]
+) -> tuple[Glimpse | None, Glimpse | None]:
     """The last look that speaks for the entry, and the last that read the target: a deleted post keeps what was seen.
 
     Its own looks speak for it, and whoever's came after the token had the link.
     """
-    own, last = entry.entry.all_observations, None
+    own = entry.entry.all_observations
     met = [each.observed_at for each in entry.observations if each.target == target]
     since = min([entry.since or entry.entry.stored_at, *met])
-    for position in reversed(range(bisect.bisect_right(history, entry.until, key=_TIME))):
-        each = history[position]
-        if each.observed_at < since:
-            break
+    for each in _backwards(history, since, entry.until):
         if each.status is Status.OK or each.id in own or each.spelling in (None, target.url):
-            last = last or each
-            if each.status is Status.OK and not each.redirects:
-                return last, each
-    return last, None
+            return each, next(_backwards(reads, since, entry.until), None)
+    return None, None
+
+
+def _backwards(history: Sequence[Glimpse], since: datetime, until: datetime) -> Iterator[Glimpse]:
+    span = range(bisect.bisect_left(history, since, key=_TIME), bisect.bisect_right(history, until, key=_TIME))
+    return map(history.__getitem__, reversed(span))
 
 
 def _last_between(history: Sequence[Glimpse], after: datetime, until: datetime) -> Glimpse | None:

@@ -1,5 +1,6 @@
 """The `changes` collection. Ids count up with no gap, so a reader that goes on from its last id misses none."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from functools import partial
 
@@ -49,14 +50,14 @@ async def _unreported(database: Database, noticed: Sequence[Noticed]) -> list[No
         "subject": {"$in": [each.subject for each in noticed]},
         "at": {"$gte": min(each.since for each in noticed)},
     }
-    reported = [
-        (each["subject"], each["kind"], each["after"], each["at"]) for each in await database.find("changes", query)
-    ]
+    reported = defaultdict(list)
+    for change in await database.find("changes", query):
+        reported[change["subject"], change["kind"]].append((change["after"], change["at"]))
     new = []
     for each in sorted(noticed, key=lambda each: each.at):
-        what = each.subject, each.kind, each.after
-        if not any(other[:3] == what and other[3] >= each.since for other in reported):
-            reported.append((*what, each.at))
+        others = reported[each.subject, each.kind]
+        if not any(after == each.after and at >= each.since for after, at in others):
+            others.append((each.after, each.at))
             new.append(each)
     return new
 

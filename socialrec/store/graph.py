@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
 from datetime import datetime
 from functools import partial
 from typing import cast
@@ -225,7 +225,7 @@ def scan(
     database: Database, collection: str, fields: Iterable[str], query: Query | None = None
 ) -> AsyncIterator[list[Document]]:
     """Pages of some fields of one of the six collections."""
-    return database.pages(collection, query or {}, dict.fromkeys(fields, 1), size=2000)
+    return database.pages(collection, query or {}, dict.fromkeys(fields, 1), size=500)
 
 
 async def missing_from(database: Database, collection: str, ids: Iterable[str]) -> set[str]:
@@ -233,7 +233,12 @@ async def missing_from(database: Database, collection: str, ids: Iterable[str]) 
     return wanted - (await database.by_id(collection, wanted, {"_id": 1})).keys()
 
 
-async def delete_links_of(database: Database, entries: Iterable[tuple[str, str]], object_ids: Iterable[str]) -> None:
+async def delete_links_of(database: Database, entries: Collection[tuple[str, str]], object_ids: Iterable[str]) -> None:
     """Those of these (address, URL) pairs to these objects."""
-    if dead := [{"token_address": address, "entry_url": url} for address, url in entries]:
-        await database.delete("token_links", {"object_id": {"$in": list(object_ids)}, "$or": dead})
+    ids = set(object_ids)
+    dead = [
+        link["_id"]
+        for link in await read_links(database, {address for address, _ in entries})
+        if (link["token_address"], link["entry_url"]) in entries and link["object_id"] in ids
+    ]
+    await replace_links(database, (), dead)

@@ -33,6 +33,11 @@ async def add_notices(database: Database, bodies: Mapping[str, Document], now: d
     await database.insert("notices", notices)
 
 
+async def rules_with_notices_due(database: Database, rules: Collection[str], now: datetime) -> list[str]:
+    query = {"rule": {"$in": list(rules)}, "due_at": {"$lte": now}}
+    return await database.run(lambda db: db.notices.distinct("rule", query))
+
+
 async def claim_notice(database: Database, rule: str, now: datetime, lease: timedelta) -> Notice | None:
     """The one that has been due for longest. It is due again when the lease ends, in case its sender dies."""
     claimed = await database.run(

@@ -1,6 +1,6 @@
 """The `replies` collection, and `bodies`, which has each distinct body once, compressed, under its SHA-256."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from compression import zstd
 from datetime import datetime
 
@@ -13,7 +13,7 @@ from socialrec.model.replies import first_reply_id
 from socialrec.store.database import Database
 from socialrec.store.packing import Packed
 
-_PAGE = 200
+_PAGE, _PAGE_BYTES = 100, 8 * 2**20
 
 
 @attrs.frozen
@@ -52,14 +52,21 @@ async def write_replies(database: Database, packed: Sequence[Packed]) -> None:
 async def read_replies(database: Database, ids: Iterable[str]) -> list[Reply]:
     """Those that are stored, oldest first."""
     found = await database.by_id("replies", ids)
-    return await _unpacked(database, [found[id] for id in sorted(found)])
+    return list(await _unpacked(database, [found[id] for id in sorted(found)]))
 
 
 async def replies_after(database: Database, after: str) -> AsyncIterator[list[Reply]]:
     """Pages of all replies, oldest first."""
     while page := await database.find("replies", {"_id": {"$gt": after}}, sort=[("_id", 1)], limit=_PAGE):
         after = page[-1]["_id"]
-        if replies := await _unpacked(database, page):
+        replies, size = list[Reply](), 0
+        for reply in await _unpacked(database, page):
+            if size > _PAGE_BYTES:
+                yield replies
+                replies, size = [], 0
+            replies.append(reply)
+            size += sum(len(each.body) for each in reply.exchanges)
+        if replies:
             yield replies
 
 
@@ -86,11 +93,11 @@ async def prune_replies(database: Database, before: datetime) -> tuple[int, int]
     return await database.delete("replies", old), await database.delete("bodies", unused)
 
 
-async def _unpacked(database: Database, documents: list[Document]) -> list[Reply]:
-    """One that a kill left without its body is as good as never stored."""
+async def _unpacked(database: Database, documents: list[Document]) -> Iterator[Reply]:
+    """Each is inflated only when its turn comes. One that a kill left without its body is as good as never stored."""
     digests = [[digest for each in reply["exchanges"] for digest in each.get("body", ())] for reply in documents]
     bodies = await database.by_id("bodies", {digest for own in digests for digest in own})
-    return [
+    return (
         Reply(
             id=reply["_id"],
             provider=reply["provider"],
@@ -103,7 +110,7 @@ async def _unpacked(database: Database, documents: list[Document]) -> list[Reply
         )
         for reply, own in zip(documents, digests, strict=True)
         if all(digest in bodies for digest in own)
-    ]
+    )
 
 
 def _exchange(stored: Document, bodies: dict[bytes, Document]) -> Exchange:

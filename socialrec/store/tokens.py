@@ -258,10 +258,18 @@ def tokens_by_launch(database: Database) -> Pages:
     return _pages(database, {}, [(LAUNCH, 1)], size=2 * _PAGE)
 
 
-async def addresses_by_launch(database: Database, period: Document | None, size: int) -> AsyncIterator[list[str]]:
-    query = {LAUNCH: period} if period else {}
-    async for page in database.pages("tokens", query, {"_id": 1}, sort=[(LAUNCH, 1)], size=size):
-        yield [each["_id"] for each in page]
+async def addresses_by_launch(database: Database, period: Document | None, most: int) -> AsyncIterator[list[str]]:
+    """A page ends at `most` tokens and entries together, since some tokens have dozens of links."""
+    query, fields = {LAUNCH: period} if period else {}, {"entries": {"$size": "$social_urls"}}
+    page, weight = list[str](), 0
+    async for found in database.pages("tokens", query, fields, sort=[(LAUNCH, 1)]):
+        for each in found:
+            page.append(each["_id"])
+            if (weight := weight + 1 + each["entries"]) >= most:
+                yield page
+                page, weight = [], 0
+    if page:
+        yield page
 
 
 async def count_launched(database: Database, period: Document | None, most: int) -> int:

@@ -12,7 +12,7 @@ from socialrec.store.changes import forget_in_changes
 from socialrec.upkeep.objects import REMOVED, rebuild_objects
 from socialrec.upkeep.revised import Revised
 
-_PAGE = 200
+_PAGE = 1000
 
 
 @attrs.define

@@ -1,10 +1,12 @@
 """Derives objects and their series again: from every look of every entry that links them, in order of time."""
 
+import itertools
+import pickle
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
-from functools import reduce
+from collections.abc import Collection, Iterable, Mapping
 
-from socialrec.model import Document, Entry, Placed, Status, Target
+from socialrec.model import Document, Entry, Status, Target
+from socialrec.pipeline.spool import Shelf
 from socialrec.platforms.walking import replay_look
 from socialrec.store import Database, graph
 from socialrec.store.merge import merge_row, merge_series
@@ -15,6 +17,7 @@ from socialrec.upkeep.revised import Revised
 
 ADDED, CHANGED, REMOVED = "added", "changed", "removed"
 
+_AT_ONCE = 500
 _REFERENCES = ("creator_id", "quoted_id")
 
 _Linker = tuple[str, str]
@@ -28,8 +31,7 @@ async def rebuild_objects(database: Database, revised: Revised, ids: Collection[
         # The rows are read first, so that one which a recorder changes after this fails its write and is done again.
         rows, series = await graph.read_objects(database, ids), await graph.read_series(database, ids)
         linkers = await graph.read_linkers(database, ids)
-        tokens = await read_tokens(database, {address for own in linkers.values() for address, _ in own})
-        entries = {(address, entry.url): entry for address, token in tokens.items() for entry in token.entries}
+        entries = await _read_entries(database, {linker for own in linkers.values() for linker in own})
         dead = {linker for own in linkers.values() for linker in own if linker not in entries}
         linkers = {id: own - dead for id, own in linkers.items() if own - dead}
         new_rows, new_series = await _derive(revised, linkers, entries, rows, series)
@@ -53,6 +55,14 @@ async def rebuild_objects(database: Database, revised: Revised, ids: Collection[
             return changes
 
 
+async def _read_entries(database: Database, linkers: set[_Linker]) -> dict[_Linker, Entry]:
+    entries: dict[_Linker, Entry] = {}
+    for addresses in itertools.batched({address for address, _ in linkers}, _AT_ONCE, strict=False):
+        for address, token in (await read_tokens(database, addresses)).items():
+            entries |= {(address, entry.url): entry for entry in token.entries if (address, entry.url) in linkers}
+    return entries
+
+
 async def _derive(
     revised: Revised,
     linkers: Mapping[str, set[_Linker]],
@@ -60,39 +70,45 @@ async def _derive(
     rows: Mapping[str, Document],
     series: Mapping[str, Document],
 ) -> tuple[dict[str, Document], dict[str, Document]]:
-    sightings = await _sightings(revised, {linker: entries[linker] for own in linkers.values() for linker in own})
+    sightings = await _sightings(revised, entries.values(), linkers)
     wholes = await revised.of_targets([Target(WHOLE_OBJECT, id).id for id in linkers])
     new_rows, new_series = {}, {}
     for id, own in linkers.items():
         facts = next((each.result.facts for each in wholes.get(Target(WHOLE_OBJECT, id).id, ())), None) or {}
         row, points = facts.get("row"), facts.get("points")
-        seen = sorted(sightings[id], key=lambda placed: placed.observed_at)
+        is_known = row or next(sightings.get("label", [id]), None)
         # A pass that is under way, or was cut short, has given the row a look that its entry does not name yet.
-        if id in rows and (not (seen or row) or any(entries[linker].status is not Status.OK for linker in own)):
+        if id in rows and (not is_known or any(entries[linker].status is not Status.OK for linker in own)):
             row, points = rows[id], series.get(id, {}).get("points")
-        if row := reduce(merge_row, seen, row):
+        line = {"_id": id, "object_id": id, "points": points} if points else None
+        for placed in map(pickle.loads, sightings.get("label", [id])):
+            row = merge_row(row, placed)
+            if "metrics_latest" in placed.row.fields:
+                line = merge_series(line, placed)
+        if row:
             new_rows[id] = _with_suspension(row, rows.get(id))
-        counted = [placed for placed in seen if "metrics_latest" in placed.row.fields]
-        if line := reduce(merge_series, counted, {"_id": id, "object_id": id, "points": points} if points else None):
+        if line:
             new_series[id] = line
     return new_rows, new_series
 
 
-async def _sightings(revised: Revised, entries: Mapping[_Linker, Entry]) -> dict[str, list[Placed]]:
-    """Thousands of entries can share one look, which is then replayed once."""
+async def _sightings(revised: Revised, entries: Iterable[Entry], ids: Collection[str]) -> Shelf:
+    """By object, in order of time. One can have thousands of looks, and as many entries can share one look."""
     looks = {
         (look, entry.url, entry.resolved_url, entry.subject, entry.subtype, None if look else entry.stored_at): entry
-        for entry in entries.values()
+        for entry in entries
         if entry.status is Status.OK
         for look in looks_of(entry)
     }
-    stored = await revised.by_id(id for look, *_ in looks for id in look)
-    sightings = defaultdict(list)
-    for (look, *_), entry in looks.items():
-        for placed in graph.without_dangling_quotes(
-            replay_look(entry, [stored[id] for id in look if id in stored]).rows
-        ):
-            sightings[placed.row.id].append(placed)
+    sightings, numbers = Shelf(), itertools.count()
+    for some in itertools.batched(looks.items(), _AT_ONCE, strict=False):
+        stored = await revised.by_id(id for (look, *_), _ in some for id in look)
+        for (look, *_), entry in some:
+            bundle = replay_look(entry, [stored[id] for id in look if id in stored])
+            for placed in graph.without_dangling_quotes(bundle.rows):
+                if placed.row.id in ids:
+                    key = f"{placed.observed_at.isoformat(timespec='microseconds')} {next(numbers):09}"
+                    sightings.put(key, placed.row.id, pickle.dumps(placed))
     return sightings
 
 

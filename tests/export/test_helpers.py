@@ -15,7 +15,7 @@ from tests.support.world import eventually, token, with_changes
 @pytest.mark.parametrize("table", ["signals", "entries"])
 async def test_the_rows_and_their_order_are_the_same_also_when_the_helper_dies(world, monkeypatch, table):
     monkeypatch.setattr(os, "process_cpu_count", lambda: 2)
-    monkeypatch.setattr(token_pages, "_PAGE", 3)
+    monkeypatch.setattr(token_pages, "_PAGE", 9)
     monkeypatch.setattr(token_pages, "_WORTH_HELP", 10)
     times = [None, None, *(f"2026-08-01T00:{minute // 2:02}:00Z" for minute in range(28, 0, -1))]
     await world.record(*(token(tweet(n % 4), channel(n), launched_at=time) for n, time in enumerate(times)))

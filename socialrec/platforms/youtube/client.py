@@ -103,6 +103,7 @@ async def _by_page(call: Call, targets: Sequence[Target]) -> dict[Target, Result
         follow=lambda url: url.startswith(SITE),
         max_bytes=4 * 2**20,
         truncate=True,
+        when_large=call.make_room,
     )
     if response.status == 404:
         return {target: NOT_FOUND}

@@ -96,12 +96,13 @@ def create_event(mint: str, name: str, symbol: str, uri: str, user: str, creator
 
 
 def content_id(body: bytes, *, older: bool) -> str:
-    """The body has under 16 kB."""
+    """The body is one block of 256 kB at most."""
     if not older:
         return "b" + base64.b32encode(b"\x01\x55\x12\x20" + hashlib.sha256(body).digest()).decode().lower().rstrip("=")
 
     def length(data: bytes) -> bytes:
-        return bytes([len(data)]) if len(data) < 128 else bytes([len(data) % 128 + 128, len(data) // 128])
+        *low, high = [len(data) >> shift & 127 for shift in range(0, len(data).bit_length() or 1, 7)]
+        return bytes([*(each + 128 for each in low), high])
 
     file = b"\x08\x02\x12" + length(body) + body + b"\x18" + length(body)
     return to_text(b"\x12\x20" + hashlib.sha256(b"\x0a" + length(file) + file).digest())
