@@ -101,3 +101,12 @@ async def test_a_profile_that_was_read_in_part_is_not_saved_as_whole(world):
     await world.sandbox.fail("jupiter", 500)
     await plan([address], world.settings, on_row=rows.append)
     assert [(bool(row.links), row.creator) for row in rows] == [(True, None), (False, None)]
+
+
+async def test_a_token_or_a_target_that_comes_again_much_later_is_counted_once_and_stays_over_its_quota():
+    rows = [token(f"https://github.com/owner/repo{number}") for number in range(1500)]
+    again = [token(f"https://github.com/owner/repo{number}") for number in (0, 100)]
+    once = await plan(rows, Settings(), empty_store=True)
+    twice = await plan([*rows, rows[0], *again], Settings(), empty_store=True)
+    assert (twice.tokens, twice.reused, twice.providers) == (1502, 2, once.providers)
+    assert twice.tokens_completed == once.tokens_completed + 1 < 100

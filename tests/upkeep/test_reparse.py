@@ -8,6 +8,8 @@ import trio
 from socialrec.platforms.x import twitterapi_replies
 from socialrec.sandbox.facts import Page, TelegramChat, Token, XUser
 from socialrec.sandbox.samples import sample_tokens
+from socialrec.store import open_database
+from socialrec.store.replies import replies_after
 from socialrec.store.schema import GRAPH
 from socialrec.upkeep import reparse
 from tests.support.reading import cells_of, launching
@@ -153,3 +155,12 @@ async def test_a_forgotten_token_takes_only_its_own_and_stays_forgotten(world):
     await requests_during(world, world.record(gone))
     assert world.entry(gone)["status"] == "ok"
     await world.assert_clean()
+
+
+async def test_large_replies_are_read_back_a_few_at_a_time(world):
+    await world.sandbox.configure(page_bytes=1_500_000)
+    await world.record(*(token(site(number)) for number in range(14)))
+    async with open_database(world.settings) as database:
+        pages = [page async for page in replies_after(database, "")]
+    assert [reply.id for page in pages for reply in page] == sorted(world.db.replies.distinct("_id"))
+    assert max(sum(reply.kind == "page" for reply in page) for page in pages) == 6

@@ -1,4 +1,4 @@
-"""An export that is shared with helper processes."""
+"""The pages of an export, and sharing them with helper processes."""
 
 import os
 import signal
@@ -33,3 +33,14 @@ async def test_the_rows_and_their_order_are_the_same_also_when_the_helper_dies(w
                 os.kill(helper.pid, signal.SIGKILL)
     assert shared == alone and len(alone) == 10
     assert 3 < len(made_here) <= 8
+
+
+async def test_a_page_has_fewer_tokens_when_they_have_many_links(world, monkeypatch):
+    monkeypatch.setattr(token_pages, "_PAGE", 4)
+    rows = [
+        token(*map(channel, range(links)), launched_at=f"2026-08-01T00:0{n}:00Z")
+        for n, links in enumerate((3, 3, 0, 0, 0, 0, 1))
+    ]
+    await world.record(*rows)
+    async with open_database(world.settings) as database:
+        assert [len(page) async for page in export_pages(database, "signals")] == [1, 1, 4, 1]
