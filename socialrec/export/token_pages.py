@@ -18,8 +18,11 @@ from socialrec.store import Database
 from socialrec.store.tokens import addresses_by_launch, count_launched, read_tokens
 
 _PAGE = 800
+"""Tokens and their entries."""
 _IN_HAND = 2
 """A helper has its next page before it has finished one."""
+_PAGES_AHEAD = 3
+"""For each process, so many may wait for an earlier one."""
 _WORTH_HELP = 5000
 """Fewer tokens are done by the time that a helper has started."""
 
@@ -92,7 +95,7 @@ async def token_pages(
             answers = Mailbox[Rows | Failed]()
             answers.post(Rows(page.id, await make_here(addresses)))
         begun.append(_Begun(page, helper, answers, asking))
-        while begun and (begun[0].answers or len(begun) > (_IN_HAND + 1) * (len(helpers) + 1)):
+        while begun and (begun[0].answers or len(begun) > _PAGES_AHEAD * (len(helpers) + 1)):
             yield await finish_first()
     while begun:
         yield await finish_first()

@@ -1,6 +1,7 @@
 """The listening socket, and the HTTP server on it."""
 
 import logging
+import math
 import socket
 import sys
 from typing import Any
@@ -21,6 +22,7 @@ from socialrec.settings import Settings
 
 log = logging.getLogger(__name__)
 
+_IDLE_SECONDS = 10
 _GRACE_SECONDS = 2
 """How long a stop waits for the requests in hand."""
 
@@ -43,10 +45,30 @@ def url_of(listener: socket.socket) -> str:
 
 
 class _Connection(TCPServer):
+    """Hypercorn would wait for ever for the rest of a body, whether its sender has hung up or has been refused."""
+
+    def __init__(self, app: Starlette, config: Config, context: WorkerContext, stream: trio.SocketStream) -> None:
+        super().__init__(self._answer, config, context, {}, stream)  # type: ignore[arg-type]
+        self._wrapped = ASGIWrapper(app)  # type: ignore[arg-type]
+        self._patience, self._requests = trio.CancelScope(), 0
+
+    async def run(self) -> None:
+        with self._patience:
+            await super().run()
+
     async def _read_data(self) -> None:
-        """Hypercorn tells the app nothing when a caller hangs up, so one that sent half a body would stay for ever."""
         await super()._read_data()
         await self.protocol.handle(Closed())
+
+    async def _answer(self, *arguments: Any) -> None:
+        self._requests += 1
+        self._patience.deadline = math.inf
+        try:
+            await self._wrapped(*arguments)
+        finally:
+            self._requests -= 1
+            if not self._requests:
+                self._patience.relative_deadline = _IDLE_SECONDS
 
 
 class _Log(Logger):
@@ -63,14 +85,13 @@ async def serve_http(app: Starlette, listener: socket.socket) -> None:
     """Until cancelled, and then for the requests in hand."""
     config, context = Config(), WorkerContext(max_requests=None)
     config.errorlog, config.logger_class, config.include_server_header = log, _Log, False
-    wrapped = ASGIWrapper(app)  # type: ignore[arg-type]
     open_connections: set[trio.CancelScope] = set()
 
     async def handle(stream: trio.SocketStream) -> None:
         open_connections.add(scope := trio.CancelScope(shield=not context.terminated.is_set()))
         try:
             with scope:
-                await _Connection(wrapped, config, context, {}, stream)  # type: ignore[arg-type]
+                await _Connection(app, config, context, stream)
         finally:
             open_connections.remove(scope)
 

@@ -6,6 +6,7 @@ import socket
 import pytest
 import trio
 
+from socialrec.service import listening
 from socialrec.service.pace import PaceWatch
 from tests.support.workers import API_TOKEN, BEARER, client_for, serving, worker_process
 from tests.support.world import eventually, token
@@ -93,6 +94,14 @@ async def test_callers_that_hang_up_leave_no_task_and_no_error(world, caplog):
             await world.record(token())
             await eventually(lambda: not answering())
     assert not [record for record in caplog.records if record.levelname == "ERROR"]
+
+
+async def test_a_refused_caller_that_never_ends_its_body_is_hung_up_on(world, monkeypatch):
+    monkeypatch.setattr(listening, "_IDLE_SECONDS", 0.2)
+    async with serving(world) as client, await trio.open_tcp_stream("127.0.0.1", client.base_url.port) as stream:
+        await stream.send_all(b"POST /v1/social-reconcile/retry HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n{")
+        with trio.fail_after(20):
+            assert b"".join([each async for each in stream]).startswith(b"HTTP/1.1 401")
 
 
 async def test_the_timer_retries_what_falls_due(world):
