@@ -112,7 +112,7 @@ class EntryRebuilder:
         named = {id for look in (entry.observations, *entry.looks) for id in look}
         if not named <= stored.keys() or entry.status in NOT_TRIED:
             return entry, None
-        known = stored
+        known, as_read = stored, entry
         met = [stored[id] for id in entry.observations]
         walk = replay(entry, met)
         assert walk.bundle
@@ -125,7 +125,8 @@ class EntryRebuilder:
             known = {id: stored[id] for id in named} | {str(each.id): each for each in used}
         links: dict[str, Document] = {}
         for look in _in_order_of_linking(entry) if entry.status is Status.OK else ():
-            rows = replay_look(entry, [known[id] for id in look]).rows
+            is_walked = look == entry.observations and walk.bundle.status is Status.OK and entry == as_read
+            rows = (walk.bundle if is_walked else replay_look(entry, [known[id] for id in look])).rows
             links = {link["_id"]: link for link in graph.link_documents(token, entry.url, rows, look)} | links
         return (entry if entry.links == len(links) else attrs.evolve(entry, links=len(links))), links
 

@@ -5,7 +5,7 @@ import pickle
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from socialrec.model import Document, Entry, Status, Target
+from socialrec.model import Document, Entry, Placed, Row, Status, Target
 from socialrec.pipeline.spool import Shelf
 from socialrec.platforms.walking import replay_look
 from socialrec.store import Database, graph
@@ -81,7 +81,7 @@ async def _derive(
         if id in rows and (not is_known or any(entries[linker].status is not Status.OK for linker in own)):
             row, points = rows[id], series.get(id, {}).get("points")
         line = {"_id": id, "object_id": id, "points": points} if points else None
-        for placed in map(pickle.loads, sightings.get("label", [id])):
+        for placed in map(_placed, sightings.get("label", [id])):
             row = merge_row(row, placed)
             if "metrics_latest" in placed.row.fields:
                 line = merge_series(line, placed)
@@ -108,8 +108,14 @@ async def _sightings(revised: Revised, entries: Iterable[Entry], ids: Collection
             for placed in graph.without_dangling_quotes(bundle.rows):
                 if placed.row.id in ids:
                     key = f"{placed.observed_at.isoformat(timespec='microseconds')} {next(numbers):09}"
-                    sightings.put(key, placed.row.id, pickle.dumps(placed))
+                    plain = placed.row.type, placed.row.id, placed.row.fields, placed.depth, placed.observed_at
+                    sightings.put(key, placed.row.id, pickle.dumps(plain))
     return sightings
+
+
+def _placed(pickled: bytes) -> Placed:
+    type, id, fields, depth, observed_at = pickle.loads(pickled)
+    return Placed(Row(type, id, fields), depth, observed_at)
 
 
 def _with_suspension(row: Document, stored: Document | None) -> Document:
