@@ -28,6 +28,7 @@ from socialrec.net.transport import Transport
 
 MAX_HOPS = 5
 MAX_BYTES = 8 * 1024 * 1024
+_SLOW_SECONDS = 1
 
 Follow = bool | Callable[[str], bool]
 
@@ -118,7 +119,8 @@ class Http:
         except the wait for a free connection.
         `max_bytes` caps the inflated body, which `truncate` cuts rather than fails. `follow` can be a
         function that is asked about each next URL; when it says no, the redirect itself is the reply.
-        `when_large` is awaited, off the clock, for each `LARGE_BYTES` of a body beyond the first.
+        `when_large` is awaited, off the clock, for each `LARGE_BYTES` of a body beyond the first, and for the
+        first too if the reply is slow to begin.
 
         A request that is cancelled may have been sent.
         """
@@ -148,7 +150,7 @@ class Http:
     async def _run(
         self, exchange: _Exchange, max_bytes: int, truncate: bool, follow: Follow, when_large: WhenLarge | None
     ) -> Response:
-        first_origin = None
+        first_origin, late_at = None, trio.current_time() + _SLOW_SECONDS
         hops: tuple[Response, ...] = ()
         for _ in range(1 + MAX_HOPS):
             origin, target = split(exchange.url, guarded=self._guarded)
@@ -161,6 +163,8 @@ class Http:
             try:
                 location = follow and redirect_location(reply.status_code, reply.headers, exchange.url)
                 if not location or (callable(follow) and not follow(location)):
+                    if when_large and trio.current_time() > late_at:
+                        await when_large()  # Thousands of slow hosts may be waited for, and answer at once.
                     encoding = reply.headers.get("content-encoding", "")
                     body, truncated = await read_body(stream, encoding, max_bytes, truncate, when_large)
                     return Response(

@@ -7,6 +7,7 @@ import zlib
 from compression import zstd
 from contextlib import suppress
 from functools import cache, partial
+from unittest.mock import AsyncMock
 
 import brotli
 import pytest
@@ -14,7 +15,7 @@ import trio
 from hypothesis import given
 from hypothesis import strategies as st
 
-from socialrec.net import BrokenReply, NetError, TimedOut, TooLarge
+from socialrec.net import BrokenReply, NetError, TimedOut, TooLarge, client
 from socialrec.net.body import read_body
 from socialrec.net.reply_parser import ReplyParser
 from tests.net.world import endlessly, ours_only, reply, then_close
@@ -129,6 +130,14 @@ async def test_a_compressed_body_that_waits_for_room_is_not_inflated_yet(http, w
         tracemalloc.stop()
     assert response.body == body
     assert held[0] < len(body) / 4 < held[-1]
+
+
+@pytest.mark.parametrize(("slow_seconds", "waits"), [(60, 0), (0, 1)])
+async def test_a_small_body_waits_for_room_only_if_it_is_slow_to_begin(http, world, monkeypatch, slow_seconds, waits):
+    monkeypatch.setattr(client, "_SLOW_SECONDS", slow_seconds)
+    world.routes["/"], when_large = reply(b"body"), AsyncMock()
+    assert (await http.get(SITE, when_large=when_large)).body == b"body"
+    assert when_large.await_count == waits
 
 
 async def test_every_frame_of_zstd_is_read(http, world):
