@@ -223,12 +223,12 @@ async def test_recorders_share_an_upstreams_rate_limit(world):
     await world.sandbox.configure(log=True)
 
     async def record():
-        async with world.recorder(rate_scale=10) as recorder:
+        async with world.recorder(rate_scale=2) as recorder:
             await recorder.record(new_address())
 
     await together(*[record] * 4)
     times = [request.at for request in await world.sandbox.log() if request.provider == "jupiter"]
-    assert len(times) == 4 and times[-1] - times[0] > 0.4
+    assert len(times) == 4 and times[-1] - times[0] > 1.5  # A second apart, but the first may arrive late.
 
 
 async def test_rate_limits_are_kept_as_the_sandbox_sees_them(world):
