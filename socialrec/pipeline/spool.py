@@ -1,6 +1,6 @@
 """Lists that may grow with the input, kept in temporary files so that memory does not.
 
-Nothing here needs to outlive the process: each item only points at what is already in MongoDB.
+Nothing here needs to outlive the process: all of it can be had again from MongoDB or the input.
 """
 
 import json

@@ -76,12 +76,13 @@ async def _derive(
     for id, own in linkers.items():
         facts = next((each.result.facts for each in wholes.get(Target(WHOLE_OBJECT, id).id, ())), None) or {}
         row, points = facts.get("row"), facts.get("points")
-        is_known = row or next(sightings.get("label", [id]), None)
+        seen = map(_placed, sightings.get("label", [id]))
+        first = list(itertools.islice(seen, 1))
         # A pass that is under way, or was cut short, has given the row a look that its entry does not name yet.
-        if id in rows and (not is_known or any(entries[linker].status is not Status.OK for linker in own)):
+        if id in rows and (not (first or row) or any(entries[linker].status is not Status.OK for linker in own)):
             row, points = rows[id], series.get(id, {}).get("points")
         line = {"_id": id, "object_id": id, "points": points} if points else None
-        for placed in map(_placed, sightings.get("label", [id])):
+        for placed in itertools.chain(first, seen):
             row = merge_row(row, placed)
             if "metrics_latest" in placed.row.fields:
                 line = merge_series(line, placed)
